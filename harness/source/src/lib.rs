@@ -1,0 +1,11 @@
+//! Spans, and the one value tree that every reader produces. Any node of it can be unknown.
+
+mod error;
+mod json;
+mod span;
+mod tree;
+
+pub use error::InputError;
+pub use json::parse_json;
+pub use span::{File, Span};
+pub use tree::{Entry, Node, Part, Unknown, Value};

@@ -1,0 +1,125 @@
+//! Files, and places in them.
+
+use std::fmt;
+use std::ops::Range;
+use std::sync::{Arc, OnceLock};
+
+/// A named text. Cloning is cheap.
+#[derive(Clone)]
+pub struct File(Arc<Contents>);
+
+struct Contents {
+    name: String,
+    text: String,
+    quotable: bool,
+    line_starts: OnceLock<Vec<usize>>,
+}
+
+impl File {
+    /// A file whose lines a report may quote.
+    pub fn new(name: impl Into<String>, text: impl Into<String>) -> Self {
+        Self::build(name.into(), text.into(), true)
+    }
+
+    /// A file that may hold secrets, such as a Terraform plan. A report names its lines and never quotes them.
+    pub fn secret(name: impl Into<String>, text: impl Into<String>) -> Self {
+        Self::build(name.into(), text.into(), false)
+    }
+
+    fn build(name: String, text: String, quotable: bool) -> Self {
+        Self(Arc::new(Contents { name, text, quotable, line_starts: OnceLock::new() }))
+    }
+
+    /// The name as the user gave it.
+    pub fn name(&self) -> &str {
+        &self.0.name
+    }
+
+    /// The whole text.
+    pub fn text(&self) -> &str {
+        &self.0.text
+    }
+
+    /// Whether a report may show the text.
+    pub fn is_quotable(&self) -> bool {
+        self.0.quotable
+    }
+
+    /// A range of bytes, cut to the text and widened to whole characters.
+    pub fn span(&self, bytes: Range<usize>) -> Span {
+        let start = self.text().floor_char_boundary(bytes.start);
+        let end = self.text().ceil_char_boundary(bytes.end).max(start);
+        Span { file: self.clone(), start, end }
+    }
+
+    /// The one-based line that holds a byte, and the offset at which that line starts.
+    fn line_of(&self, offset: usize) -> (usize, usize) {
+        let starts = self.0.line_starts.get_or_init(|| {
+            std::iter::once(0).chain(self.text().match_indices('\n').map(|(at, _)| at + 1)).collect()
+        });
+        let line = starts.partition_point(|&start| start <= offset);
+        (line, starts[line - 1])
+    }
+}
+
+impl PartialEq for File {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0) || (self.name() == other.name() && self.text() == other.text())
+    }
+}
+
+impl Eq for File {}
+
+impl fmt::Debug for File {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name())
+    }
+}
+
+/// A range of bytes in a [`File`]. It displays as `file:line`.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Span {
+    file: File,
+    start: usize,
+    end: usize,
+}
+
+impl Span {
+    /// The file that holds the range.
+    pub fn file(&self) -> &File {
+        &self.file
+    }
+
+    /// The bytes, always on character boundaries.
+    pub fn range(&self) -> Range<usize> {
+        self.start..self.end
+    }
+
+    /// The one-based line on which the range starts.
+    pub fn line(&self) -> usize {
+        self.file.line_of(self.start).0
+    }
+
+    /// The one-based column, in characters, at which the range starts.
+    pub fn column(&self) -> usize {
+        let (_, line_start) = self.file.line_of(self.start);
+        self.file.text()[line_start..self.start].chars().count() + 1
+    }
+
+    /// From the start of this range to the end of a later one in the same file; otherwise this range.
+    pub fn to(&self, later: &Span) -> Span {
+        if self.file == later.file { self.file.span(self.start..later.end.max(self.end)) } else { self.clone() }
+    }
+}
+
+impl fmt::Display for Span {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}", self.file.name(), self.line())
+    }
+}
+
+impl fmt::Debug for Span {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
