@@ -54,9 +54,10 @@ impl File {
 
     /// The one-based line that holds a byte, and the offset at which that line starts.
     fn line_of(&self, offset: usize) -> (usize, usize) {
-        let starts = self.0.line_starts.get_or_init(|| {
-            std::iter::once(0).chain(self.text().match_indices('\n').map(|(at, _)| at + 1)).collect()
-        });
+        let starts = self
+            .0
+            .line_starts
+            .get_or_init(|| std::iter::once(0).chain(self.text().match_indices('\n').map(|(at, _)| at + 1)).collect());
         let line = starts.partition_point(|&start| start <= offset);
         (line, starts[line - 1])
     }

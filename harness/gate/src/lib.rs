@@ -1,0 +1,1 @@
+//! seatrial's check, diff and gate: inputs in, findings out.

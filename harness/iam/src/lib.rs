@@ -1,0 +1,1 @@
+//! AWS IAM policies: grammar, evaluation and exact comparison.

@@ -1,0 +1,1 @@
+//! Reads users' files into typed values that remember where they came from.

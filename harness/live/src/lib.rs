@@ -1,0 +1,1 @@
+//! seatrial's ports over real clients, and the servers behind them.

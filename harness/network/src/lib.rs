@@ -1,0 +1,1 @@
+//! Address sets, cluster allow lists and firewalls.

@@ -1,0 +1,1 @@
+//! The reference AWS Load Balancer Controller.

@@ -1,0 +1,1 @@
+//! An AWS account and a Kubernetes cluster in memory.

@@ -1,0 +1,81 @@
+//! A Kubernetes API server. Objects are plain JSON, so custom resources need no types.
+
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use super::Result;
+
+/// A stored object. It is shared, so that listing in memory copies nothing.
+pub type Object = Arc<Value>;
+
+/// A kind of object, at the version in which it is read.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Kind<'a> {
+    pub api_version: &'a str,
+    pub kind: &'a str,
+}
+
+impl Kind<'static> {
+    pub const CONFIG_MAP: Self = Self::new("v1", "ConfigMap");
+    pub const ENDPOINTS: Self = Self::new("v1", "Endpoints");
+    pub const EVENT: Self = Self::new("v1", "Event");
+    pub const NAMESPACE: Self = Self::new("v1", "Namespace");
+    pub const NODE: Self = Self::new("v1", "Node");
+    pub const POD: Self = Self::new("v1", "Pod");
+    pub const SECRET: Self = Self::new("v1", "Secret");
+    pub const SERVICE: Self = Self::new("v1", "Service");
+    pub const INGRESS: Self = Self::new("networking.k8s.io/v1", "Ingress");
+    pub const INGRESS_CLASS: Self = Self::new("networking.k8s.io/v1", "IngressClass");
+    pub const INGRESS_CLASS_PARAMS: Self = Self::new("elbv2.k8s.aws/v1beta1", "IngressClassParams");
+    pub const TARGET_GROUP_BINDING: Self = Self::new("elbv2.k8s.aws/v1beta1", "TargetGroupBinding");
+}
+
+impl<'a> Kind<'a> {
+    pub const fn new(api_version: &'a str, kind: &'a str) -> Self {
+        Self { api_version, kind }
+    }
+
+    /// The kind that an object says it is.
+    pub fn of(object: &'a Value) -> Self {
+        Self::new(object["apiVersion"].as_str().unwrap_or_default(), object["kind"].as_str().unwrap_or_default())
+    }
+}
+
+/// Who makes a request.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct User {
+    pub name: String,
+    pub groups: Vec<String>,
+}
+
+/// The verbs of an API server. The namespace of a cluster-scoped object is empty.
+#[async_trait::async_trait]
+pub trait Cluster: Send + Sync {
+    async fn get(&self, kind: Kind<'_>, namespace: &str, name: &str) -> Result<Option<Object>>;
+
+    /// By namespace, then name. Without a namespace, from all of them.
+    async fn list(&self, kind: Kind<'_>, namespace: Option<&str>) -> Result<Vec<Object>>;
+
+    /// A POST: the name must be free.
+    async fn create(&self, object: Value) -> Result<Object>;
+
+    /// As `kubectl apply`: creates the object or replaces what was last applied, and keeps its UID, status,
+    /// finalizers and allocated node ports.
+    async fn apply(&self, object: Value) -> Result<Object>;
+
+    /// A JSON merge patch. An object that is being deleted goes when its last finalizer does.
+    async fn patch(&self, kind: Kind<'_>, namespace: &str, name: &str, patch: Value) -> Result<()>;
+
+    /// A JSON merge patch of the `status` subresource; the patch has `status` as its one key.
+    async fn patch_status(&self, kind: Kind<'_>, namespace: &str, name: &str, patch: Value) -> Result<()>;
+
+    /// An object with finalizers stays, with a `deletionTimestamp`. Deleting what is not there succeeds.
+    async fn delete(&self, kind: Kind<'_>, namespace: &str, name: &str) -> Result<()>;
+
+    /// A TokenRequest for a ServiceAccount.
+    async fn token(&self, namespace: &str, service_account: &str, audience: &str) -> Result<String>;
+
+    /// The same cluster, as another user and under RBAC.
+    fn acting_as(&self, user: &User) -> Result<Arc<dyn Cluster>>;
+}

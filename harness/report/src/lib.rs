@@ -1,0 +1,1 @@
+//! seatrial's findings, verdicts and run results, in every format.

@@ -1,0 +1,1 @@
+//! Evaluates Terraform source without a plan or credentials.

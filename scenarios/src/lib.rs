@@ -1,0 +1,1 @@
+//! seatrial's Gherkin world, steps and runner.
