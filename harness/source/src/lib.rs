@@ -2,10 +2,13 @@
 
 mod error;
 mod json;
+mod limits;
 mod span;
 mod tree;
+mod yaml;
 
 pub use error::InputError;
 pub use json::parse_json;
 pub use span::{File, Span};
 pub use tree::{Entry, Node, Part, Unknown, Value};
+pub use yaml::parse_yaml;

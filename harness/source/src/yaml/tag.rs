@@ -1,0 +1,46 @@
+//! What a tag does to its value.
+
+use saphyr_parser::Tag;
+
+use crate::{Entry, Node, Value};
+
+/// CloudFormation's short tags that stand for `Fn::NAME`.
+const FUNCTIONS: &[&str] = &[
+    "And",
+    "Base64",
+    "Cidr",
+    "Equals",
+    "FindInMap",
+    "GetAZs",
+    "GetAtt",
+    "If",
+    "ImportValue",
+    "Join",
+    "Length",
+    "Not",
+    "Or",
+    "Select",
+    "Split",
+    "Sub",
+    "ToJsonString",
+    "Transform",
+];
+
+/// Whether a scalar with this tag is a null, a boolean or a number, however it is quoted.
+pub(super) fn resolves(tag: &Tag) -> bool {
+    tag.is_yaml_core_schema() && matches!(tag.suffix.as_str(), "null" | "bool" | "int" | "float")
+}
+
+/// Spells out CloudFormation's short tags. Any other tool's tag makes a value that only that tool knows.
+pub(super) fn apply(tag: &Tag, node: Node) -> Node {
+    let span = node.span.clone();
+    let key = match (tag.handle.as_str(), tag.suffix.as_str()) {
+        (_, suffix) if tag.is_yaml_core_schema() && suffix != "binary" => return node,
+        ("", "!") | ("!", "") => return node,
+        ("!", name @ ("Ref" | "Condition")) => name.to_owned(),
+        ("!", name) if FUNCTIONS.contains(&name) => format!("Fn::{name}"),
+        (_, name) => return Node::unknown(format!("the YAML tag `!{name}` is not understood"), span),
+    };
+    let entry = Entry { key: Node::new(Value::String(key), span.clone()), value: node };
+    Node::new(Value::Map(vec![entry]), span)
+}
