@@ -1,1 +1,4 @@
 //! Address sets, cluster allow lists and firewalls.
+
+mod cidr;
+pub mod service;

@@ -1,0 +1,5 @@
+//! The network models, through their public interface.
+
+#![allow(clippy::unwrap_used, clippy::panic, reason = "a helper that cannot go on fails its test")]
+
+mod service;

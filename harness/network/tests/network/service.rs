@@ -1,0 +1,63 @@
+use seatrial_network::service::{ApiServer, SOURCE_RANGES_ANNOTATION};
+use serde_json::{Value, json};
+
+fn service(kind: &str, field: &Value, annotation: &Value) -> Value {
+    json!({
+        "metadata": {"annotations": {SOURCE_RANGES_ANNOTATION: annotation}},
+        "spec": {"type": kind, "loadBalancerSourceRanges": field},
+    })
+}
+
+#[test]
+fn the_recorded_answers_of_real_api_servers_are_reproduced() {
+    for (file, server) in [
+        ("1.29.4", ApiServer::release(29)),
+        ("1.34.3", ApiServer::default()),
+        ("1.34.3-strict", ApiServer::default().strict()),
+    ] {
+        let Some(path) = seatrial_testkit::corpus(&format!("service/source-ranges-{file}.json")) else { return };
+        let cases: Vec<Value> = serde_json::from_str(&std::fs::read_to_string(path).unwrap()).unwrap();
+        assert!(!cases.is_empty());
+        for case in cases {
+            let answer = server.validate(&service(case["type"].as_str().unwrap(), &case["field"], &case["annotation"]));
+            let status = if answer.errors.is_empty() { 201 } else { 422 };
+            assert_eq!(
+                json!([status, answer.message("s"), answer.warnings]),
+                json!([case["status"], case["message"], case["warnings"]]),
+                "{file}: {case}"
+            );
+        }
+    }
+}
+
+#[test]
+fn every_fault_of_a_service_is_in_one_message() {
+    let faulty = service("NodePort", &json!(["192.0.2.0/24", "a", "b"]), &Value::Null);
+    let message = ApiServer::release(30).validate(&faulty).message("api").unwrap();
+    assert!(message.starts_with("Service \"api\" is invalid: [spec.LoadBalancerSourceRanges: Forbidden"), "{message}");
+    assert!(message.contains("Ranges[1]: Invalid value: \"a\"") && message.contains("Ranges[2]"), "{message}");
+
+    let errors = ApiServer::release(29).validate(&faulty).errors;
+    assert_eq!(errors.len(), 2);
+    assert!(errors[1].contains("\"[192.0.2.0/24 a b]\": must be a list of IP ranges"), "{errors:?}");
+}
+
+#[test]
+fn each_release_has_its_own_answer() {
+    for (minor, entry, refused, warning) in [
+        (32, "192.0.2.1/24", false, None),
+        (33, "192.0.2.1/24", false, Some("should be \"192.0.2.0/24\" or \"192.0.2.1/32\"")),
+        (35, "192.0.02.0/24", false, Some("non-standard")),
+        (35, "2001:DB8::/32", false, Some("RFC 5952")),
+        (36, "192.0.2.1/24", true, None),
+        (36, "192.0.2.0/24", false, None),
+        (29, "192.0.2.0/24 ", false, Some("bad bits after slash: \"24 \"")),
+        (29, " 2001:db8::/32", false, Some("at least one digit")),
+        (29, "2001:00db8::/32", false, Some("RFC 5952")),
+    ] {
+        let answer = ApiServer::release(minor).validate(&service("LoadBalancer", &json!([entry]), &Value::Null));
+        assert_eq!(!answer.errors.is_empty(), refused, "1.{minor} {entry}");
+        assert_eq!(answer.warnings.len(), usize::from(warning.is_some()), "1.{minor} {entry}");
+        assert!(warning.is_none_or(|text| answer.warnings[0].contains(text)), "{answer:?}");
+    }
+}
