@@ -1,0 +1,1 @@
+//! Who a credential is on AKS.

@@ -1,0 +1,279 @@
+//! Roles and bindings.
+
+use std::fmt;
+use std::sync::Arc;
+
+use seatrial_source::Span;
+
+use crate::text::{Text, Truth};
+use crate::user::SERVICE_ACCOUNT_PREFIX;
+use crate::{Doubt, Rule, User};
+
+/// A role or a binding, read but not yet validated. Cloning is cheap.
+#[derive(Debug, Clone)]
+pub enum Object {
+    Role(Arc<Role>),
+    Binding(Arc<Binding>),
+}
+
+/// What every object has.
+#[derive(Debug, Clone)]
+pub(crate) struct Meta {
+    pub(crate) kind: &'static str,
+    /// Empty for a cluster-scoped kind.
+    pub(crate) namespace: Text,
+    pub(crate) name: Text,
+    /// Where the name stands.
+    pub(crate) span: Span,
+    pub(crate) built_in: bool,
+    /// The `apiVersion`, if it is not v1.
+    pub(crate) other_version: Option<(String, Span)>,
+    /// Keys that the kind does not have, with those that it does.
+    pub(crate) stray_keys: Vec<(String, Span, &'static [&'static str])>,
+}
+
+/// A Role or a ClusterRole.
+#[derive(Debug, Clone)]
+pub struct Role {
+    pub(crate) meta: Meta,
+    pub(crate) labels: Vec<(Text, Text)>,
+    pub(crate) rules: Vec<Rule>,
+    pub(crate) aggregation: Option<Aggregation>,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct Aggregation {
+    /// A role is selected when it meets every requirement of any selector.
+    pub(crate) selectors: Vec<Vec<Requirement>>,
+    pub(crate) span: Span,
+}
+
+/// One entry of `matchExpressions`, or of `matchLabels` as an `In`.
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct Requirement {
+    pub(crate) key: Text,
+    pub(crate) operator: Text,
+    pub(crate) values: Vec<Text>,
+}
+
+/// A RoleBinding or a ClusterRoleBinding.
+#[derive(Debug, Clone)]
+pub struct Binding {
+    pub(crate) meta: Meta,
+    pub(crate) role: RoleRef,
+    pub(crate) subjects: Vec<Subject>,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct RoleRef {
+    pub(crate) api_group: Text,
+    pub(crate) kind: Text,
+    pub(crate) name: Text,
+    pub(crate) span: Span,
+}
+
+/// A user, a group or a ServiceAccount in a binding.
+#[derive(Debug, Clone)]
+pub struct Subject {
+    pub(crate) kind: Text,
+    pub(crate) api_group: Text,
+    pub(crate) name: Text,
+    /// A ServiceAccount's own, or else the binding's.
+    pub(crate) namespace: Text,
+    pub(crate) span: Span,
+}
+
+/// The name under which a subject is looked up. A ServiceAccount is a user.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) enum Principal {
+    Group(String),
+    User(String),
+}
+
+impl Object {
+    pub(crate) fn meta(&self) -> &Meta {
+        match self {
+            Self::Role(role) => &role.meta,
+            Self::Binding(binding) => &binding.meta,
+        }
+    }
+
+    /// Where its name stands.
+    pub fn span(&self) -> &Span {
+        &self.meta().span
+    }
+}
+
+impl Meta {
+    pub(crate) fn is_namespaced(&self) -> bool {
+        !self.kind.starts_with("Cluster")
+    }
+
+    /// The namespace and name, if both are known.
+    pub(crate) fn key(&self) -> Option<(&str, &str)> {
+        self.namespace.known().zip(self.name.known())
+    }
+
+    pub(crate) fn doubt(&self) -> Option<&Doubt> {
+        self.namespace.doubt().or(self.name.doubt())
+    }
+}
+
+impl Role {
+    /// Where its name stands; nowhere for a role that comes with Kubernetes.
+    pub fn span(&self) -> Option<&Span> {
+        (!self.meta.built_in).then_some(&self.meta.span)
+    }
+
+    /// Empty for a ClusterRole.
+    pub fn namespace(&self) -> String {
+        self.meta.namespace.to_string()
+    }
+
+    /// Whether one of its own rules names this resource outright, without a wildcard.
+    pub fn mentions(&self, group: &str, resource: &str) -> bool {
+        let names = |list: &[Text], value| list.iter().any(|own| own.is(value));
+        self.rules.iter().any(|rule| names(&rule.api_groups, group) && names(&rule.resources, resource))
+    }
+}
+
+impl Binding {
+    /// Where its name stands; nowhere for a binding that comes with Kubernetes.
+    pub fn span(&self) -> Option<&Span> {
+        (!self.meta.built_in).then_some(&self.meta.span)
+    }
+
+    /// Where its `roleRef` stands.
+    pub fn role_span(&self) -> Option<&Span> {
+        (!self.meta.built_in).then_some(&self.role.span)
+    }
+
+    /// Empty for a ClusterRoleBinding.
+    pub fn namespace(&self) -> String {
+        self.meta.namespace.to_string()
+    }
+
+    pub fn subjects(&self) -> &[Subject] {
+        &self.subjects
+    }
+
+    /// The role as the binding names it: `ClusterRole view`.
+    pub fn role_name(&self) -> String {
+        format!("{} {}", self.role.kind, self.role.name)
+    }
+
+    /// Whether its `roleRef` is known to name this role.
+    pub fn refers_to(&self, role: &Role) -> bool {
+        self.may_refer_to(role).is_yes()
+    }
+
+    pub(crate) fn may_refer_to<'a>(&'a self, role: &'a Role) -> Truth<'a> {
+        let beside = || {
+            if role.meta.is_namespaced() { self.meta.namespace.equals_text(&role.meta.namespace) } else { Truth::Yes }
+        };
+        self.role.kind.equals(role.meta.kind).and(|| self.role.name.equals_text(&role.meta.name)).and(beside)
+    }
+
+    /// Whether it grants anything to a request in this namespace, which is empty at the cluster scope.
+    pub(crate) fn reaches(&self, namespace: &str) -> Truth<'_> {
+        if !self.meta.is_namespaced() {
+            return Truth::Yes;
+        }
+        Truth::from(!namespace.is_empty()).and(|| self.meta.namespace.equals(namespace))
+    }
+}
+
+impl RoleRef {
+    pub(crate) fn doubt(&self) -> Option<&Doubt> {
+        self.kind.doubt().or(self.name.doubt())
+    }
+
+    pub(crate) fn differs_from(&self, other: &Self) -> bool {
+        self.kind.equals_text(&other.kind).is_no() || self.name.equals_text(&other.name).is_no()
+    }
+}
+
+impl Subject {
+    pub fn span(&self) -> &Span {
+        &self.span
+    }
+
+    /// The name, if it is a Group.
+    pub fn as_group(&self) -> Option<&str> {
+        self.name.known().filter(|_| self.kind.is("Group"))
+    }
+
+    /// The namespace and name, if it is a ServiceAccount.
+    pub fn as_service_account(&self) -> Option<(&str, &str)> {
+        self.namespace.known().zip(self.name.known()).filter(|_| self.kind.is("ServiceAccount"))
+    }
+
+    fn service_account_user(&self) -> Text {
+        Text::join(&[&SERVICE_ACCOUNT_PREFIX.into(), &self.namespace, &":".into(), &self.name])
+    }
+
+    /// Absent when part of the subject is unknown.
+    pub(crate) fn principal(&self) -> Option<Principal> {
+        match self.kind.known()? {
+            "Group" => Some(Principal::Group(self.name.known()?.into())),
+            "User" => Some(Principal::User(self.name.known()?.into())),
+            _ => Some(Principal::User(self.service_account_user().known()?.into())),
+        }
+    }
+
+    pub(crate) fn doubt(&self) -> Option<&Doubt> {
+        let namespace = self.namespace.doubt().filter(|_| self.kind.is("ServiceAccount"));
+        self.kind.doubt().or(self.name.doubt()).or(namespace)
+    }
+
+    pub(crate) fn includes(&self, user: &User) -> Truth<'_> {
+        let as_user = || self.kind.equals("User").and(|| self.name.equals(&user.name));
+        let as_group =
+            || self.kind.equals("Group").and(|| Truth::any(user.groups.iter().map(|own| self.name.equals(own))));
+        let as_account = || {
+            let fits = || Truth::from(!self.service_account_user().equals(&user.name).is_no());
+            self.kind.equals("ServiceAccount").and(fits).and(|| Truth::unless(self.doubt()))
+        };
+        as_user().or(as_group).or(as_account)
+    }
+}
+
+/// `Role shop/reader`, `ClusterRole view`.
+impl fmt::Display for Meta {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.is_namespaced() {
+            write!(f, "{} {}/{}", self.kind, self.namespace, self.name)
+        } else {
+            write!(f, "{} {}", self.kind, self.name)
+        }
+    }
+}
+
+impl fmt::Display for Object {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.meta().fmt(f)
+    }
+}
+
+impl fmt::Display for Role {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.meta.fmt(f)
+    }
+}
+
+impl fmt::Display for Binding {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.meta.fmt(f)
+    }
+}
+
+/// `ServiceAccount shop/web`, `Group developers`.
+impl fmt::Display for Subject {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.kind.is("ServiceAccount") {
+            write!(f, "ServiceAccount {}/{}", self.namespace, self.name)
+        } else {
+            write!(f, "{} {}", self.kind, self.name)
+        }
+    }
+}
