@@ -1,1 +1,30 @@
 //! AWS IAM policies: grammar, evaluation and exact comparison.
+//!
+//! ```
+//! use seatrial_iam::{Decision, Policy, PolicyKind, PolicySet, Request};
+//!
+//! let text = r#"{"Statement": {"Effect": "Allow", "Action": "ec2:Describe*", "Resource": "*"}}"#;
+//! let policies = PolicySet::from(Policy::from_json("policy.json", text, PolicyKind::Identity).unwrap());
+//! assert_eq!(policies.decide(&Request::new("ec2:DescribeSubnets", "*")), Decision::Allow);
+//! ```
+
+mod condition;
+mod decide;
+mod explain;
+mod index;
+mod operator;
+mod parse;
+mod pattern;
+mod policy;
+mod principal;
+mod request;
+mod scalar;
+mod statement;
+mod truth;
+
+pub use decide::{Decision, PolicySet};
+pub use explain::{Cited, Explanation, NearMiss};
+pub use policy::{Policy, PolicyKind};
+pub use principal::Principal;
+pub use request::{HOLE, Request};
+pub use truth::Doubt;

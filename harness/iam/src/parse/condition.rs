@@ -1,0 +1,79 @@
+//! The `Condition` element.
+
+use seatrial_source::{Node, Value};
+
+use super::text::Syntax;
+use super::{Parser, one_or_many, shape_doubt, suggestion};
+use crate::condition::{Condition, Operand};
+use crate::operator::{Operator, Test};
+use crate::pattern::{Mode, Pattern, Piece};
+use crate::request::Key;
+use crate::scalar;
+use crate::statement::Listed;
+use crate::truth::Doubt;
+
+impl Parser {
+    /// The conditions that are known, and why there may be more.
+    pub(super) fn conditions(&mut self, node: &Node) -> (Vec<Condition>, Option<Doubt>) {
+        let mut conditions = Vec::new();
+        let mut unread = shape_doubt(node);
+        for (name, block) in self.pairs(node, "`Condition`") {
+            let Some(operator) = Operator::parse(name) else {
+                let help = match name {
+                    "NullIfExists" => Some("`Null` already tests whether the key exists".to_owned()),
+                    _ => suggestion(name, Operator::names()),
+                };
+                self.refuse(&block.key.span, format!("`{name}` is not a condition operator"), help.as_deref());
+                continue;
+            };
+            unread = unread.or_else(|| shape_doubt(&block.value));
+            for (key, entry) in self.pairs(&block.value, &format!("`{name}`")) {
+                let values =
+                    one_or_many(&entry.value).iter().filter_map(|node| self.operand(operator.test, node)).collect();
+                let span = entry.key.span.to(&entry.value.span);
+                conditions.push(Condition {
+                    span,
+                    operator,
+                    operator_name: name.to_owned(),
+                    key: Key::new(key),
+                    values,
+                });
+            }
+        }
+        (conditions, unread)
+    }
+
+    /// A string, or a boolean or a number, which means the same as its text in quotes.
+    pub(super) fn scalar(&mut self, node: &Node, what: &str, syntax: Syntax) -> Option<Listed<Vec<Piece>>> {
+        let text = match &node.value {
+            Value::Bool(flag) => flag.to_string(),
+            Value::Number(digits) => digits.clone(),
+            _ => return self.string(node, what, syntax),
+        };
+        self.string(&Node::new(Value::String(text), node.span.clone()), what, syntax)
+    }
+
+    fn operand(&mut self, test: Test, node: &Node) -> Option<Listed<Operand>> {
+        let wildcards = matches!(test, Test::StringLike | Test::Arn);
+        let variables = wildcards || matches!(test, Test::StringEquals | Test::StringEqualsIgnoreCase);
+        let mut listed = self.scalar(node, "a condition's value", Syntax { wildcards, variables })?;
+        let pieces = std::mem::take(&mut listed.value);
+        let text = listed.text.as_str();
+        let operand = match test {
+            Test::StringEquals | Test::StringLike | Test::Binary => {
+                Some(Operand::Pattern(Pattern::new(pieces, Mode::Plain)))
+            }
+            Test::StringEqualsIgnoreCase => Some(Operand::Pattern(Pattern::new(pieces, Mode::IgnoreCase))),
+            Test::Arn => {
+                let pattern = Pattern::new(pieces, Mode::Arn);
+                Some(if pattern.colons() < 5 { Operand::ShortArn(pattern) } else { Operand::Pattern(pattern) })
+            }
+            _ if listed.unknown.is_some() => Some(Operand::Unknown),
+            Test::Bool | Test::Null => scalar::boolean(text).map(Operand::Bool),
+            Test::Numeric(_) => scalar::number(text).map(Operand::Amount),
+            Test::Date(_) => scalar::date(text).map(Operand::Amount),
+            Test::IpAddress => scalar::network(text).map(Operand::Network),
+        };
+        Some(listed.with(operand.unwrap_or(Operand::Malformed)))
+    }
+}

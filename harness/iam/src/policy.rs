@@ -1,0 +1,132 @@
+//! A policy document.
+
+use std::fmt;
+use std::sync::Arc;
+
+use seatrial_source::{File, InputError, Node, Span, parse_json};
+
+use crate::index::ActionIndex;
+use crate::statement::Statement;
+use crate::truth::{Doubt, Truth};
+use crate::{Request, parse};
+
+/// A policy that follows AWS's grammar. Parts of it may be unknown. Cloning is cheap.
+#[derive(Debug, Clone)]
+pub struct Policy(Arc<Document>);
+
+#[derive(Debug)]
+struct Document {
+    kind: PolicyKind,
+    span: Span,
+    size: usize,
+    statements: Vec<Statement>,
+    index: ActionIndex,
+}
+
+/// Where a policy is attached. It displays as in AWS's denials: "identity-based policy".
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum PolicyKind {
+    Identity,
+    Boundary,
+    Session,
+    Resource,
+    Trust,
+    Scp,
+    Rcp,
+}
+
+impl PolicyKind {
+    /// The kind of a document that came with no word of where it is attached: a trust or a resource policy if it
+    /// names principals, else an identity policy.
+    pub fn infer(document: &Node) -> Self {
+        let statements = document.get("Statement").map_or(&[][..], parse::one_or_many);
+        let has = |names: [&str; 2]| statements.iter().any(|node| names.iter().any(|name| node.entry(name).is_some()));
+        match (has(["Principal", "NotPrincipal"]), has(["Resource", "NotResource"])) {
+            (false, _) => Self::Identity,
+            (true, true) => Self::Resource,
+            (true, false) => Self::Trust,
+        }
+    }
+
+    /// Whether its statements have a `Principal`.
+    pub fn names_principals(self) -> bool {
+        matches!(self, Self::Resource | Self::Trust | Self::Rcp)
+    }
+
+    /// "an identity-based policy".
+    pub(crate) fn with_article(self) -> String {
+        format!("{} {self}", if self == Self::Identity { "an" } else { "a" })
+    }
+}
+
+impl fmt::Display for PolicyKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Identity => "identity-based policy",
+            Self::Boundary => "permissions boundary",
+            Self::Session => "session policy",
+            Self::Resource => "resource-based policy",
+            Self::Trust => "role trust policy",
+            Self::Scp => "service control policy",
+            Self::Rcp => "resource control policy",
+        })
+    }
+}
+
+impl Policy {
+    /// Reads a document. Unknown nodes are kept, and make a decision unknown where they matter.
+    ///
+    /// # Errors
+    /// Every place at which AWS would refuse the document as a policy of this kind.
+    pub fn parse(document: &Node, kind: PolicyKind) -> Result<Self, Vec<InputError>> {
+        Ok(Self::new(kind, document.span.clone(), parse::size(document), parse::statements(document, kind)?))
+    }
+
+    /// Reads JSON text, under a file name for messages.
+    ///
+    /// # Errors
+    /// As [`Policy::parse`], or when the text is not JSON.
+    pub fn from_json(
+        name: impl Into<String>,
+        text: impl Into<String>,
+        kind: PolicyKind,
+    ) -> Result<Self, Vec<InputError>> {
+        Self::parse(&parse_json(&File::new(name, text)).map_err(|error| vec![error])?, kind)
+    }
+
+    /// A policy whose text was not supplied. It may allow or deny anything.
+    pub fn unknown(reason: impl Into<String>, span: Span) -> Self {
+        let statement = Statement::unknown(Doubt::new(reason, &span));
+        Self::new(PolicyKind::Identity, span, 0, vec![statement])
+    }
+
+    pub(crate) fn new(kind: PolicyKind, span: Span, size: usize, statements: Vec<Statement>) -> Self {
+        Self(Arc::new(Document { kind, span, size, index: ActionIndex::new(&statements), statements }))
+    }
+
+    /// The kind that it was read as.
+    pub fn kind(&self) -> PolicyKind {
+        self.0.kind
+    }
+
+    /// The whole document.
+    pub fn span(&self) -> &Span {
+        &self.0.span
+    }
+
+    /// The characters that count toward a quota: all but whitespace. What is unknown counts as nothing.
+    pub fn size(&self) -> usize {
+        self.0.size
+    }
+
+    pub(crate) fn statements(&self) -> &[Statement] {
+        &self.0.statements
+    }
+
+    /// Visits the statements whose action may match, some more than once, with their positions.
+    pub(crate) fn visit(&self, request: &Request, mut visit: impl FnMut(usize, &Statement, Truth)) {
+        let statements = self.statements();
+        self.0.index.visit(statements, request, |position, matched| visit(position, &statements[position], matched));
+    }
+}

@@ -1,0 +1,118 @@
+//! A statement, and whether it applies to a request.
+
+use seatrial_source::Span;
+
+use crate::Request;
+use crate::condition::Condition;
+use crate::pattern::{Mode, Pattern, Piece};
+use crate::principal::{Naming, Principal, Trustee};
+use crate::truth::{Doubt, Truth};
+
+#[derive(Debug, Clone)]
+pub(crate) struct Statement {
+    pub(crate) span: Span,
+    pub(crate) sid: Option<String>,
+    /// Absent when it is not known.
+    pub(crate) effect: Option<Effect>,
+    /// In lower case.
+    pub(crate) action: Element<Pattern>,
+    pub(crate) resource: Option<Element<Pattern>>,
+    pub(crate) principal: Option<Element<Trustee>>,
+    pub(crate) conditions: Vec<Condition>,
+    /// Set when the effect, or some of the conditions, are not known. The statement then never surely applies.
+    pub(crate) doubt: Option<Doubt>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Effect {
+    Allow,
+    Deny,
+}
+
+/// `Action`, `Resource` or `Principal`, or its Not form.
+#[derive(Debug, Clone)]
+pub(crate) struct Element<T> {
+    pub(crate) span: Span,
+    pub(crate) negated: bool,
+    pub(crate) entries: Vec<Listed<T>>,
+    /// Entries that AWS accepts and that match nothing.
+    pub(crate) inert: Vec<Listed<()>>,
+}
+
+/// One entry of a list in a policy.
+#[derive(Debug, Clone)]
+pub(crate) struct Listed<T> {
+    pub(crate) value: T,
+    /// As written, with `…` for what is not known.
+    pub(crate) text: String,
+    pub(crate) span: Span,
+    /// Why some or all of it is not known.
+    pub(crate) unknown: Option<String>,
+}
+
+impl<T> Listed<T> {
+    pub(crate) fn doubt(&self) -> Option<Doubt> {
+        self.unknown.as_ref().map(|reason| Doubt::new(reason, &self.span))
+    }
+}
+
+impl<T> Element<T> {
+    pub(crate) fn values(&self) -> impl Iterator<Item = &T> {
+        self.entries.iter().map(|listed| &listed.value)
+    }
+
+    fn matches(&self, test: impl FnMut(&T) -> Truth) -> Truth {
+        Truth::any(self.values(), test).negated_if(self.negated)
+    }
+}
+
+impl Statement {
+    /// Any number of statements of which nothing is known.
+    pub(crate) fn unknown(doubt: Doubt) -> Self {
+        let span = doubt.span.clone();
+        let value = Pattern::new([Piece::Any], Mode::Plain);
+        let entries = vec![Listed { value, text: "*".to_owned(), span: span.clone(), unknown: None }];
+        let action = Element { span: span.clone(), negated: false, entries, inert: Vec::new() };
+        let (resource, principal, conditions) = (None, None, Vec::new());
+        Self { span, sid: None, effect: None, action, resource, principal, conditions, doubt: Some(doubt) }
+    }
+
+    pub(crate) fn may(&self, effect: Effect) -> bool {
+        self.effect.is_none_or(|own| own == effect)
+    }
+
+    pub(crate) fn action_matches(&self, request: &Request) -> Truth {
+        self.action.matches(|pattern| pattern.matches_action(request))
+    }
+
+    pub(crate) fn resource_matches(&self, request: &Request) -> Truth {
+        let matches =
+            |element: &Element<Pattern>| element.matches(|pattern| pattern.matches(&request.resource, request));
+        self.resource.as_ref().map_or(Truth::True, matches)
+    }
+
+    /// All but the action and the principal.
+    pub(crate) fn scope_matches(&self, request: &Request) -> Truth {
+        let known = if self.doubt.is_some() { Truth::Unknown } else { Truth::True };
+        known.and(|| self.resource_matches(request)).and(|| Truth::all(&self.conditions, |test| test.holds(request)))
+    }
+
+    /// Whether, as an Allow, it names the caller at least this closely.
+    pub(crate) fn grants_to(&self, at_least: Naming, request: &Request) -> Truth {
+        let Some(element) = &self.principal else { return Truth::True };
+        let from = if element.negated { Naming::Account } else { at_least };
+        let namings = [Naming::Account, Naming::Role, Naming::Itself].into_iter().filter(|naming| *naming >= from);
+        element.matches(|trustee| Truth::any(namings.clone(), |naming| trustee.names(naming, request)))
+    }
+
+    /// Whether, as a Deny, it reaches the caller. `NotPrincipal` spares only one that it lists under each identity.
+    pub(crate) fn denies_to(&self, request: &Request, has_boundary: bool) -> Truth {
+        match &self.principal {
+            Some(element) if element.negated => Truth::from(has_boundary).or(|| {
+                let namings = request.principal.as_ref().map_or(&[Naming::Itself][..], Principal::namings);
+                Truth::any(namings, |naming| element.matches(|trustee| trustee.names(*naming, request)))
+            }),
+            _ => self.grants_to(Naming::Account, request),
+        }
+    }
+}
