@@ -1,1 +1,23 @@
 //! Reads users' files into typed values that remember where they came from.
+//!
+//! `store` finds and opens files, `decode` makes text of them, `sniff` says which deserve parsing, and each module of
+//! `forms` reads one tool's format. `load` runs these in turn.
+
+mod decode;
+mod file;
+mod forms;
+mod inputs;
+mod link;
+mod load;
+mod object;
+mod policy;
+mod sniff;
+mod store;
+mod terraform;
+
+pub use decode::{decode, read_text};
+pub use inputs::{Inputs, SeenFile, Unread};
+pub use load::{load, load_from};
+pub use object::Object;
+pub use policy::{NamedPolicy, Role};
+pub use store::Snapshot;

@@ -1,51 +1,206 @@
 //! JSON text to the value tree.
 
-use jsonc_parser::common::Ranged;
-use jsonc_parser::{CollectOptions, ParseOptions, ast};
+use std::ops::Range;
 
-use crate::{Entry, File, InputError, Node, Value};
+use jsonc_parser::tokens::Token;
+use jsonc_parser::{Scanner, ScannerOptions};
+
+use crate::{Entry, File, InputError, Node, Span, Value, limits};
 
 /// Reads strict JSON. Repeated keys are kept.
 ///
 /// # Errors
-/// When the text is not one JSON value.
+/// When the text is not one JSON value, or passes a limit on nesting or values.
 pub fn parse_json(file: &File) -> Result<Node, InputError> {
-    let strict = ParseOptions {
-        allow_comments: false,
-        allow_bare_decimal_point_numbers: false,
-        allow_extended_string_escapes: false,
-        allow_non_finite_numbers: false,
-        allow_loose_object_property_names: false,
-        allow_trailing_commas: false,
-        allow_missing_commas: false,
-        allow_single_quoted_strings: false,
-        allow_hexadecimal_numbers: false,
-        allow_unary_plus_numbers: false,
-    };
-    let parsed = jsonc_parser::parse_to_ast(file.text(), &CollectOptions::default(), &strict).map_err(|error| {
-        let span = file.span(error.range().start..error.range().end);
-        InputError::at(&span, format!("invalid JSON: {}", error.kind().to_string().to_lowercase()))
-    })?;
-    let value = parsed.value.ok_or_else(|| InputError::at(&file.span(0..0), "invalid JSON: the text is empty"))?;
-    Ok(node(file, value))
+    Parser::new(file.text(), &|bytes| file.span(bytes)).only_value()
 }
 
-fn node(file: &File, value: ast::Value<'_>) -> Node {
-    let span = file.span(value.start()..value.end());
-    let value = match value {
-        ast::Value::NullKeyword(_) => Value::Null,
-        ast::Value::BooleanLit(flag) => Value::Bool(flag.value),
-        ast::Value::NumberLit(number) => Value::Number(number.value.to_owned()),
-        ast::Value::StringLit(text) => Value::String(text.value.into_owned()),
-        ast::Value::Array(list) => Value::List(list.elements.into_iter().map(|item| node(file, item)).collect()),
-        ast::Value::Object(map) => Value::Map(map.properties.into_iter().map(|pair| entry(file, pair)).collect()),
-    };
-    Node::new(value, span)
+/// Reads JSON values that follow each other, as `jq` prints them.
+///
+/// # Errors
+/// As [`parse_json`].
+pub fn parse_json_stream(file: &File) -> Result<Vec<Node>, InputError> {
+    let place = |bytes| file.span(bytes);
+    let mut parser = Parser::new(file.text(), &place);
+    let mut values = Vec::new();
+    while let Some(token) = parser.next()? {
+        values.push(parser.value(Some(token), 0)?);
+    }
+    Ok(values)
 }
 
-fn entry(file: &File, pair: ast::ObjectProp<'_>) -> Entry {
-    let span = file.span(pair.name.start()..pair.name.end());
-    Entry { key: Node::new(Value::String(pair.name.into_string()), span), value: node(file, pair.value) }
+/// Reads JSON that a string at `span` holds. Each node is placed at its own line where the file has that line as it
+/// stands, as in a YAML block or a heredoc, and otherwise at the whole string.
+///
+/// # Errors
+/// As [`parse_json`].
+pub fn parse_json_within(text: &str, span: &Span) -> Result<Node, InputError> {
+    let lines = Lines::align(text, span);
+    Parser::new(text, &|bytes| lines.place(bytes)).only_value()
+}
+
+/// The tokens come from the `jsonc-parser` crate. Its tree is not used, because it would double the memory.
+struct Parser<'a> {
+    text: &'a str,
+    scanner: Scanner<'a>,
+    place: &'a dyn Fn(Range<usize>) -> Span,
+    values: usize,
+}
+
+impl<'a> Parser<'a> {
+    fn new(text: &'a str, place: &'a dyn Fn(Range<usize>) -> Span) -> Self {
+        let strict = ScannerOptions {
+            allow_bare_decimal_point_numbers: false,
+            allow_extended_string_escapes: false,
+            allow_non_finite_numbers: false,
+            allow_single_quoted_strings: false,
+            allow_hexadecimal_numbers: false,
+            allow_unary_plus_numbers: false,
+        };
+        Self { text, scanner: Scanner::new(text, &strict), place, values: 0 }
+    }
+
+    fn only_value(&mut self) -> Result<Node, InputError> {
+        let first = self.next()?.ok_or_else(|| self.invalid(0..0, "the text is empty"))?;
+        let node = self.value(Some(first), 0)?;
+        match self.next()? {
+            None => Ok(node),
+            Some(_) => Err(self.invalid(self.token(), "more text follows the value")),
+        }
+    }
+
+    fn value(&mut self, token: Option<Token<'a>>, depth: usize) -> Result<Node, InputError> {
+        let start = self.scanner.token_start();
+        self.values += 1;
+        if self.values > limits::VALUES {
+            return Err(limits::too_many_values(&(self.place)(self.token())));
+        }
+        let value = match token {
+            Some(Token::OpenBrace | Token::OpenBracket) if depth >= limits::NESTING => {
+                return Err(limits::too_deep(&(self.place)(self.token())));
+            }
+            Some(Token::OpenBrace) => {
+                Value::Map(self.sequence(&Token::CloseBrace, |parser, token| parser.entry(token, depth + 1))?)
+            }
+            Some(Token::OpenBracket) => {
+                Value::List(self.sequence(&Token::CloseBracket, |parser, token| parser.value(token, depth + 1))?)
+            }
+            Some(Token::String(text)) => Value::String(text.into_owned()),
+            Some(Token::Number(text)) => Value::Number(text.to_owned()),
+            Some(Token::Boolean(flag)) => Value::Bool(flag),
+            Some(Token::Null) => Value::Null,
+            other => return Err(self.expected("a value", other.as_ref())),
+        };
+        Ok(Node::new(value, (self.place)(start..self.scanner.token_end())))
+    }
+
+    fn entry(&mut self, token: Option<Token<'a>>, depth: usize) -> Result<Entry, InputError> {
+        if !matches!(token, Some(Token::String(_))) {
+            return Err(self.expected("a key in double quotes", token.as_ref()));
+        }
+        let key = self.value(token, depth)?;
+        match self.next()? {
+            Some(Token::Colon) => {}
+            other => return Err(self.expected("`:`", other.as_ref())),
+        }
+        let token = self.next()?;
+        Ok(Entry { key, value: self.value(token, depth)? })
+    }
+
+    fn sequence<T>(
+        &mut self,
+        close: &Token<'a>,
+        mut item: impl FnMut(&mut Self, Option<Token<'a>>) -> Result<T, InputError>,
+    ) -> Result<Vec<T>, InputError> {
+        let mut items = Vec::new();
+        let mut token = self.next()?;
+        while token.as_ref() != Some(close) {
+            items.push(item(self, token)?);
+            token = self.next()?;
+            if token == Some(Token::Comma) {
+                let comma = self.token();
+                token = self.next()?;
+                if token.as_ref() == Some(close) {
+                    return Err(self.invalid(comma, "a trailing comma is not allowed"));
+                }
+            } else if token.as_ref() != Some(close) {
+                return Err(self.expected(&format!("a comma or `{}`", close.as_str()), token.as_ref()));
+            }
+        }
+        items.shrink_to_fit();
+        Ok(items)
+    }
+
+    fn next(&mut self) -> Result<Option<Token<'a>>, InputError> {
+        match self.scanner.scan() {
+            Ok(Some(Token::CommentLine(_) | Token::CommentBlock(_))) => {
+                Err(self.invalid(self.token(), "comments are not allowed"))
+            }
+            Ok(token) => Ok(token),
+            Err(error) => {
+                let bytes = error.range().start..error.range().end;
+                let cause = match self.text.get(bytes.start..).and_then(|rest| rest.chars().next()) {
+                    Some('#') => "comments are not allowed".to_owned(),
+                    Some('“' | '”' | '‘' | '’') => "a curly quote stands where `\"` should".to_owned(),
+                    _ => error.kind().to_string().to_lowercase(),
+                };
+                Err(self.invalid(bytes, &cause))
+            }
+        }
+    }
+
+    fn token(&self) -> Range<usize> {
+        self.scanner.token_start()..self.scanner.token_end()
+    }
+
+    /// It never names the token, which may be a secret.
+    fn expected(&self, what: &str, found: Option<&Token<'a>>) -> InputError {
+        let end = self.text.trim_end().len();
+        match found {
+            Some(_) => self.invalid(self.token(), &format!("expected {what}")),
+            None => self.invalid(end.saturating_sub(1)..end, &format!("the text ends where {what} should follow")),
+        }
+    }
+
+    fn invalid(&self, bytes: Range<usize>, cause: &str) -> InputError {
+        InputError::at(&(self.place)(bytes), format!("invalid JSON: {cause}"))
+    }
+}
+
+/// Where the lines of a string's value stand in the file.
+struct Lines<'a> {
+    whole: &'a Span,
+    /// The start of a line's text in the value, and in the file. Empty unless every line was found.
+    starts: Vec<(usize, usize)>,
+}
+
+impl<'a> Lines<'a> {
+    fn align(text: &str, whole: &'a Span) -> Self {
+        let written = &whole.file().text()[whole.range()];
+        let (mut starts, mut in_text, mut in_file) = (Vec::new(), 0, 0);
+        for line in text.split_inclusive('\n') {
+            let content = line.trim();
+            if !content.is_empty() {
+                let Some(found) = written[in_file..].find(content) else { return Self { whole, starts: Vec::new() } };
+                starts.push((in_text + line.len() - line.trim_start().len(), whole.range().start + in_file + found));
+                in_file += found + content.len();
+            }
+            in_text += line.len();
+        }
+        Self { whole, starts }
+    }
+
+    fn place(&self, bytes: Range<usize>) -> Span {
+        let in_file = |offset: usize| {
+            let line = self.starts.partition_point(|&(start, _)| start <= offset).checked_sub(1)?;
+            let (start, in_file) = self.starts[line];
+            Some((in_file + offset - start).min(self.whole.range().end))
+        };
+        match (in_file(bytes.start), in_file(bytes.end)) {
+            (Some(start), Some(end)) => self.whole.file().span(start..end),
+            _ => self.whole.clone(),
+        }
+    }
 }
 
 #[cfg(test)]
@@ -53,6 +208,7 @@ mod tests {
     use rstest::rstest;
 
     use super::*;
+    use crate::parse_yaml;
 
     #[test]
     fn keeps_repeated_keys_and_their_lines() {
@@ -62,10 +218,35 @@ mod tests {
     }
 
     #[rstest]
-    #[case::trailing_comma("{\n\"k\": 1,}", 2)]
-    #[case::comment("{}\n// why", 2)]
-    #[case::empty("", 1)]
-    fn refuses_what_is_not_json(#[case] text: &str, #[case] line: usize) {
-        assert_eq!(parse_json(&File::new("a.json", text)).unwrap_err().span.unwrap().line(), line);
+    #[case::trailing_comma("{\n\"k\": 1,\n}", 2, "trailing comma")]
+    #[case::missing_comma("[1\n2]", 2, "expected a comma or `]`")]
+    #[case::comment("{}\n// why", 2, "comments")]
+    #[case::hash_comment("{\n# why\n}", 2, "comments")]
+    #[case::bare_key("{k: 1}", 1, "double quotes")]
+    #[case::curly_quote("{“k”: 1}", 1, "curly quote")]
+    #[case::cut_short("{\n\"k\": [\n\n", 2, "the text ends")]
+    #[case::two_values("{}\n{}", 2, "more text")]
+    #[case::empty("", 1, "empty")]
+    #[case::deep(&"[".repeat(100_000), 1, "nest deeper")]
+    fn refuses_what_is_not_json(#[case] text: &str, #[case] line: usize, #[case] cause: &str) {
+        let error = parse_json(&File::new("a.json", text)).unwrap_err();
+        assert!(error.message.contains(cause), "{error}");
+        assert_eq!(error.span.unwrap().line(), line);
+    }
+
+    #[test]
+    fn reads_a_stream() {
+        assert_eq!(parse_json_stream(&File::new("a.json", "{}\n[1]{}")).unwrap().len(), 3);
+    }
+
+    #[rstest]
+    #[case::block("p: |\n  {\n    \"a\": 1,\n\n    \"k\": [2]\n  }\n", "[2]")]
+    #[case::single_quoted("p: '{\"k\": [2]}'", "[2]")]
+    #[case::escaped(r#"p: "{\"k\": [2]}""#, r#""{\"k\": [2]}""#)]
+    fn json_within_a_string_is_placed_in_the_file(#[case] yaml: &str, #[case] written: &str) {
+        let documents = parse_yaml(&File::new("a.yaml", yaml)).unwrap();
+        let string = documents[0].get("p").unwrap();
+        let tree = parse_json_within(string.as_str().unwrap(), &string.span).unwrap();
+        assert_eq!(&yaml[tree.get("k").unwrap().span.range()], written);
     }
 }

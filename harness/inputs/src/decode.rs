@@ -1,0 +1,184 @@
+//! Bytes, as editors and shells save them, to text.
+
+use std::io::{self, Read};
+use std::path::Path;
+
+use seatrial_source::{File, InputError};
+
+/// The largest file that is read.
+pub(crate) const FILE_BYTES: usize = 128 << 20;
+
+/// Opens a file and decodes it as [`decode`] does.
+///
+/// # Errors
+/// If it cannot be opened or decoded.
+pub fn read_text(path: &Path) -> Result<File, InputError> {
+    let name = path.display().to_string();
+    let bytes = read_file(path, FILE_BYTES + 1).map_err(|error| cannot_read(&name, &error))?;
+    decode(name, bytes)
+}
+
+/// Decodes UTF-8, UTF-16 or UTF-32, drops byte-order marks, and ends every line with a line feed alone.
+///
+/// # Errors
+/// If the bytes are in none of these encodings, or are too many.
+pub fn decode(name: impl Into<String>, bytes: Vec<u8>) -> Result<File, InputError> {
+    let name = name.into();
+    let Decoded { text, fault } = text(bytes);
+    match fault {
+        None => Ok(File::new(name, text)),
+        Some(fault) => Err(fault.error(&File::secret(name, text))),
+    }
+}
+
+/// The best text that the bytes give, and what is wrong with it.
+pub(crate) struct Decoded {
+    pub(crate) text: String,
+    pub(crate) fault: Option<Fault>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Fault {
+    TooLarge,
+    NotUnicode(&'static str),
+    Binary,
+}
+
+impl Fault {
+    pub(crate) fn error(self, file: &File) -> InputError {
+        let first = |wanted: char| file.text().find(wanted).map_or(file.span(0..0), |at| file.span(at..at + 1));
+        match self {
+            Self::TooLarge => InputError::at(
+                &file.span(0..0),
+                format!("the file is larger than the limit of {} MiB", FILE_BYTES >> 20),
+            ),
+            Self::NotUnicode(encoding) => {
+                InputError::at(&first(char::REPLACEMENT_CHARACTER), format!("the text is not valid {encoding}"))
+                    .with_help("save the file as UTF-8")
+            }
+            Self::Binary => InputError::at(&first('\0'), "the file is not text: it holds a NUL character"),
+        }
+    }
+}
+
+pub(crate) fn text(mut bytes: Vec<u8>) -> Decoded {
+    let too_large = bytes.len() > FILE_BYTES;
+    if too_large {
+        bytes.truncate(1 << 20);
+    }
+    // Without a byte-order mark, the zeros of a first character in ASCII tell the encoding, as in YAML's specification.
+    let (text, invalid) = match bytes.as_slice() {
+        [0xFF, 0xFE, 0, 0, ..] | [1..=0x7F, 0, 0, 0, ..] => utf32(&bytes, u32::from_le_bytes),
+        [0, 0, 0xFE, 0xFF, ..] | [0, 0, 0, 1..=0x7F, ..] => utf32(&bytes, u32::from_be_bytes),
+        [0xFF, 0xFE, ..] | [1..=0x7F, 0, ..] => utf16(&bytes, u16::from_le_bytes),
+        [0xFE, 0xFF, ..] | [0, 1..=0x7F, ..] => utf16(&bytes, u16::from_be_bytes),
+        _ => match String::from_utf8(bytes) {
+            Ok(text) => (text, None),
+            Err(error) => (String::from_utf8_lossy(error.as_bytes()).into_owned(), Some("UTF-8")),
+        },
+    };
+    let fault = match invalid {
+        _ if too_large => Some(Fault::TooLarge),
+        _ if text.contains('\0') => Some(Fault::Binary),
+        encoding => encoding.map(Fault::NotUnicode),
+    };
+    Decoded { text: plain_lines(text), fault }
+}
+
+fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> (String, Option<&'static str>) {
+    let (units, rest) = bytes.as_chunks();
+    collect(char::decode_utf16(units.iter().copied().map(unit)).map(Result::ok), rest, "UTF-16")
+}
+
+fn utf32(bytes: &[u8], unit: fn([u8; 4]) -> u32) -> (String, Option<&'static str>) {
+    let (units, rest) = bytes.as_chunks();
+    collect(units.iter().map(|&four| char::from_u32(unit(four))), rest, "UTF-32")
+}
+
+fn collect(
+    characters: impl Iterator<Item = Option<char>>,
+    rest: &[u8],
+    encoding: &'static str,
+) -> (String, Option<&'static str>) {
+    let mut invalid = None;
+    let mut replace = || {
+        invalid = Some(encoding);
+        char::REPLACEMENT_CHARACTER
+    };
+    let text = characters.chain(rest.first().map(|_| None)).map(|c| c.unwrap_or_else(&mut replace)).collect();
+    (text, invalid)
+}
+
+fn plain_lines(mut text: String) -> String {
+    if text.contains('\r') {
+        // Converting a file twice leaves `\r\r\n`.
+        text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace('\r', "\n");
+    }
+    if text.contains('\u{feff}') {
+        // Files that were joined with `cat` keep a mark at the start of each.
+        text = text.trim_start_matches('\u{feff}').replace("\n\u{feff}", "\n");
+    }
+    // MS-DOS's end-of-file mark, which `copy` still appends.
+    if text.ends_with('\u{1a}') {
+        text.pop();
+    }
+    text
+}
+
+/// The first `limit` bytes of a file.
+pub(crate) fn read_file(path: &Path, limit: usize) -> io::Result<Vec<u8>> {
+    let file = std::fs::File::open(path)?;
+    let size = usize::try_from(file.metadata()?.len()).unwrap_or(limit);
+    let mut bytes = Vec::with_capacity(size.min(limit));
+    file.take(limit as u64).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+pub(crate) fn cannot_read(name: &str, error: &io::Error) -> InputError {
+    InputError::new(format!("cannot read `{name}`: {}", cause(error)))
+}
+
+/// An I/O error as a clause, without its number.
+pub(crate) fn cause(error: &io::Error) -> String {
+    let text = error.to_string();
+    let clause = text.split(" (os error").next().unwrap_or_default();
+    let mut characters = clause.chars();
+    characters.next().map(|first| first.to_lowercase().chain(characters).collect()).unwrap_or_default()
+}
+
+#[cfg(test)]
+mod tests {
+    use rstest::rstest;
+
+    use super::*;
+
+    const TEXT: &str = "a: größe 😀\nb: 2\n";
+
+    #[rstest]
+    fn every_unicode_encoding_gives_the_same_text(
+        #[values("", "\u{feff}")] mark: &str,
+        #[values("\n", "\r\n", "\r")] line_end: &str,
+    ) {
+        let saved = format!("{mark}{}", TEXT.replace('\n', line_end));
+        let encodings: [Vec<u8>; 5] = [
+            saved.clone().into_bytes(),
+            saved.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+            saved.encode_utf16().flat_map(u16::to_be_bytes).collect(),
+            saved.chars().flat_map(|c| u32::from(c).to_le_bytes()).collect(),
+            saved.chars().flat_map(|c| u32::from(c).to_be_bytes()).collect(),
+        ];
+        for bytes in encodings {
+            assert_eq!(decode("a", bytes).unwrap().text(), TEXT);
+        }
+    }
+
+    #[rstest]
+    #[case::latin1(b"a: 1\nb: gr\xF6sse\n", 2, "not valid UTF-8")]
+    #[case::half_a_unit(b"\xFF\xFEa\0\n\0b", 2, "not valid UTF-16")]
+    #[case::binary(b"PK\x03\x04\0\0", 1, "not text")]
+    fn names_the_line_that_is_not_unicode(#[case] bytes: &[u8], #[case] line: usize, #[case] cause: &str) {
+        let error = decode("a", bytes.to_vec()).unwrap_err();
+        assert!(error.message.contains(cause), "{error}");
+        assert_eq!(error.span.unwrap().line(), line);
+    }
+}

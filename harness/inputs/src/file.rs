@@ -1,0 +1,93 @@
+//! One file, from bytes to what it holds.
+
+use std::path::Path;
+
+use seatrial_source::{File, InputError, Node, Value, parse_json, parse_json_stream, parse_yaml};
+
+use crate::decode::{self, Decoded};
+use crate::{Inputs, forms, sniff};
+
+pub(crate) enum Outcome {
+    /// What it holds, and that in words.
+    Read(Box<Inputs>, String),
+    /// Blank, or only comments.
+    Empty,
+    /// It holds none of the forms.
+    Foreign,
+    /// It seems to hold one, and cannot be read.
+    Broken(InputError),
+}
+
+/// A file that the user named is always parsed; one from a walk, only if it looks as if that would find something.
+pub(crate) fn read(path: &Path, name: String, bytes: Vec<u8>, is_named: bool) -> Outcome {
+    let Decoded { text, fault } = decode::text(bytes);
+    let looks_relevant = |text: &str| is_named || sniff::looks_relevant(text) || sniff::is_chart_template(path, text);
+    if let Some(fault) = fault {
+        let file = File::secret(name, text);
+        if !looks_relevant(file.text()) {
+            return Outcome::Foreign;
+        }
+        if file.text().starts_with("PK\x03\x04") && file.text().contains("tfplan") {
+            let error = InputError::at(&file.span(0..0), "this is a Terraform plan in its binary form");
+            return Outcome::Broken(error.with_help("give the output of `terraform show -json` on it"));
+        }
+        return Outcome::Broken(fault.error(&file));
+    }
+    if !is_named && !sniff::is_worth_parsing(&text) && !sniff::is_chart_template(path, &text) {
+        return Outcome::Foreign;
+    }
+
+    let file = if sniff::may_hold_secrets(&text) { File::secret(name, text) } else { File::new(name, text) };
+    let documents = match parse(&file) {
+        Ok(documents) if documents.is_empty() => return Outcome::Empty,
+        Ok(documents) => documents,
+        Err(error) if looks_relevant(file.text()) => {
+            return Outcome::Broken(as_template(&file, &error).unwrap_or(error));
+        }
+        Err(_) => return Outcome::Foreign,
+    };
+    let mut inputs = Inputs::default();
+    match forms::read(documents, &file, &mut inputs) {
+        Ok(Some(detail)) => Outcome::Read(Box::new(inputs), detail),
+        Ok(None) => Outcome::Foreign,
+        Err(error) => Outcome::Broken(error),
+    }
+}
+
+fn parse(file: &File) -> Result<Vec<Node>, InputError> {
+    if file.text().trim_start().starts_with("%7B") {
+        return Ok(vec![Node::new(Value::String(file.text().to_owned()), file.span(0..file.text().len()))]);
+    }
+    if !sniff::starts_as_json(file.text()) {
+        return parse_yaml(file);
+    }
+    let not_json = match parse_json(file) {
+        Ok(document) => return Ok(vec![document]),
+        Err(error) => error,
+    };
+    // kubectl takes a stream of JSON objects, and YAML in braces. IAM takes neither, so a policy gets no such leeway
+    // unless its name says that it is YAML.
+    let is_named_yaml = file.name().ends_with(".yaml") || file.name().ends_with(".yml");
+    let has_no_policy = |documents: &Vec<Node>| !documents.iter().any(forms::document::is_policy);
+    if let Some(documents) = parse_json_stream(file).ok().filter(has_no_policy) {
+        return Ok(documents);
+    }
+    match parse_yaml(file) {
+        yaml if is_named_yaml => yaml,
+        Ok(documents) if !file.name().ends_with(".json") && has_no_policy(&documents) => Ok(documents),
+        _ => Err(not_json),
+    }
+}
+
+/// The real cause of a syntax error in a template.
+fn as_template(file: &File, error: &InputError) -> Option<InputError> {
+    if let Some(at) = sniff::helm_action(file.text()) {
+        return Some(forms::kubernetes::unrendered(&file.span(at..at + 2)));
+    }
+    let line = error.span.as_ref()?.line();
+    let start: usize = file.text().split_inclusive('\n').take(line.saturating_sub(2)).map(str::len).sum();
+    let near: usize = file.text()[start..].split_inclusive('\n').take(2).map(str::len).sum();
+    let at = start + sniff::placeholder(&file.text()[start..start + near])?;
+    let error = InputError::at(&file.span(at..at + 2), "this is a template that has not been rendered");
+    Some(error.with_help("render it and give the result; for `templatefile`, give the Terraform folder"))
+}

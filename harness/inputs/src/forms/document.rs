@@ -1,0 +1,59 @@
+//! A policy document, in the wrappings that tools give it.
+
+use percent_encoding::percent_decode_str;
+use seatrial_source::{Entry, InputError, Node, Value, parse_json_within};
+
+/// The tree of a document that may be JSON in a string, URL-encoded as IAM's API sends it, or a bare list of
+/// statements as kOps takes it.
+pub(crate) fn open(document: Node) -> Result<Node, InputError> {
+    let document = match document.as_str() {
+        Some(text) if is_url_encoded(text) => {
+            parse_json_within(&percent_decode_str(text).decode_utf8_lossy(), &document.span)?
+        }
+        Some(text) => parse_json_within(text, &document.span)?,
+        None => document,
+    };
+    if document.as_list().is_none() {
+        return Ok(document);
+    }
+    let span = document.span.clone();
+    let text = |text: &str| Node::new(Value::String(text.to_owned()), span.clone());
+    let entries = vec![
+        Entry { key: text("Version"), value: text("2012-10-17") },
+        Entry { key: text("Statement"), value: document },
+    ];
+    Ok(Node::new(Value::Map(entries), span))
+}
+
+fn is_url_encoded(text: &str) -> bool {
+    text.trim_start().starts_with('%')
+}
+
+/// Whether this is meant as a policy, even if a wrong one: a misspelt key must be refused, not passed over.
+pub(crate) fn is_policy(node: &Node) -> bool {
+    match &node.value {
+        Value::Map(entries) => {
+            let version = node.get("Version").and_then(Node::as_str);
+            let holds_statements = |entry: &Entry| {
+                entry.key.as_str().is_some_and(|key| key.eq_ignore_ascii_case("Statement"))
+                    && (is_statement(&entry.value) || is_statements(&entry.value))
+            };
+            let has_statement = node.get("Statement").is_some_and(|statement| statement.as_str().is_none());
+            has_statement
+                || matches!(version, Some("2012-10-17" | "2008-10-17"))
+                || entries.iter().any(holds_statements)
+        }
+        Value::List(_) => is_statements(node),
+        // What `aws s3api get-bucket-policy --query Policy` prints, and IAM's own encoding.
+        Value::String(text) => text.starts_with("%7B") || (text.starts_with('{') && text.contains("Statement")),
+        _ => false,
+    }
+}
+
+fn is_statements(node: &Node) -> bool {
+    node.as_list().is_some_and(|items| items.iter().any(is_statement))
+}
+
+fn is_statement(node: &Node) -> bool {
+    node.entry("Effect").is_some() && ["Action", "NotAction"].iter().any(|key| node.entry(key).is_some())
+}

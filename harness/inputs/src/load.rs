@@ -1,0 +1,169 @@
+//! From paths to inputs.
+
+use std::collections::{BTreeSet, HashSet};
+use std::path::{Path, PathBuf};
+
+use seatrial_source::{File, InputError};
+
+use crate::decode::{self, FILE_BYTES, cannot_read, cause};
+use crate::file::{self, Outcome};
+use crate::sniff::{self, ByName};
+use crate::store::{Confined, Disk, Found, Indexed, Reach, Snapshot, Store, Texts, directory_of};
+use crate::{Inputs, SeenFile, Unread, link, terraform};
+
+/// How much of a file with no telling name is looked at.
+const HEAD_BYTES: usize = 4096;
+const FOREIGN: &str = "holds no policy or Kubernetes object";
+
+/// Reads files, folders, and `-` for standard input. What a file holds is told from its content.
+///
+/// # Errors
+/// For each file that is named and cannot be read, or holds none of the forms. In a folder the first sort is
+/// [`Inputs::unread`] and the second is passed over.
+pub fn load(paths: &[PathBuf]) -> Result<Inputs, Vec<InputError>> {
+    Loader::run(&Disk::around(paths), paths)
+}
+
+/// As [`load`], from a snapshot. A path that the snapshot lacks holds nothing.
+///
+/// # Errors
+/// As [`load`].
+pub fn load_from(snapshot: &dyn Snapshot, paths: &[PathBuf]) -> Result<Inputs, Vec<InputError>> {
+    Loader::run(&Indexed::new(snapshot), paths)
+}
+
+impl Inputs {
+    /// As [`load`] of files with these names and texts. Of two with one name, the last counts.
+    ///
+    /// # Errors
+    /// As [`load`].
+    pub fn from_texts<N: Into<PathBuf>, T: Into<String>>(
+        texts: impl IntoIterator<Item = (N, T)>,
+    ) -> Result<Inputs, Vec<InputError>> {
+        let texts: Vec<(PathBuf, String)> = texts.into_iter().map(|(name, text)| (name.into(), text.into())).collect();
+        let paths: Vec<_> = texts.iter().map(|(name, _)| name.clone()).collect();
+        load_from(&Texts(texts.into_iter().collect()), &paths)
+    }
+}
+
+struct Loader<'a> {
+    store: &'a dyn Store,
+    inputs: Inputs,
+    errors: Vec<InputError>,
+    /// The files that Terraform source has read.
+    consumed: HashSet<PathBuf>,
+}
+
+impl<'a> Loader<'a> {
+    fn run(store: &'a dyn Store, paths: &[PathBuf]) -> Result<Inputs, Vec<InputError>> {
+        let mut loader = Self { store, inputs: Inputs::default(), errors: Vec::new(), consumed: HashSet::new() };
+        let found = loader.find(paths);
+        loader.read_terraform(&found);
+        for (identity, found) in &found {
+            loader.take(identity, found);
+        }
+        link::attach_supplied_policies(&mut loader.inputs);
+        if loader.errors.is_empty() { Ok(loader.inputs) } else { Err(loader.errors) }
+    }
+
+    /// Each file once, however many paths lead to it.
+    fn find(&mut self, paths: &[PathBuf]) -> Vec<(PathBuf, Found)> {
+        let mut all = Vec::new();
+        for path in paths {
+            match self.store.find(path) {
+                Ok(found) => all.extend(found.into_iter().map(|found| (self.store.identity(&found.path), found))),
+                Err(error) => self.errors.push(cannot_read(&self.store.name(path), &error)),
+            }
+        }
+        let is_named = |found: &Found| matches!(found.reach, Reach::Named);
+        let named: HashSet<_> = all.iter().filter(|(_, found)| is_named(found)).map(|(id, _)| id.clone()).collect();
+        let mut seen = HashSet::new();
+        all.retain(|(identity, found)| {
+            // A linked `.tf` file is part of each module that links to it.
+            sniff::by_name(&found.path) == ByName::Terraform
+                || ((is_named(found) || !named.contains(identity)) && seen.insert(identity.clone()))
+        });
+        all
+    }
+
+    fn read_terraform(&mut self, found: &[(PathBuf, Found)]) {
+        let sources =
+            found.iter().map(|(_, found)| &found.path).filter(|path| sniff::by_name(path) == ByName::Terraform);
+        let directories: BTreeSet<_> = sources.map(|path| directory_of(path)).collect();
+        let mut seen = HashSet::new();
+        let distinct = directories.into_iter().filter(|directory| seen.insert(self.store.identity(directory)));
+        let directories: Vec<_> = distinct.map(Path::to_owned).collect();
+        if directories.is_empty() {
+            return;
+        }
+        if let Err(errors) = terraform::read(&directories, &Confined(self.store), &mut self.inputs) {
+            self.errors.extend(errors);
+        }
+        let read = self.inputs.terraform.iter().flat_map(|configuration| &configuration.files);
+        self.consumed = read.map(|path| self.store.identity(path)).collect();
+    }
+
+    fn take(&mut self, identity: &Path, found: &Found) {
+        let name = self.store.name(&found.path);
+        let by_name = sniff::by_name(&found.path);
+        let (read, detail) = match &found.reach {
+            Reach::RefusedFile(reason) if by_name != ByName::Data => (false, reason.clone()),
+            Reach::RefusedFile(reason) | Reach::RefusedFolder(reason) => self.unopened(&name, reason),
+            _ if by_name == ByName::Terraform => (true, "Terraform source".to_owned()),
+            _ if self.consumed.contains(identity) => (true, "read by Terraform source".to_owned()),
+            Reach::Named => self.read_named(&found.path, &name),
+            Reach::Walked if by_name == ByName::Never => (false, "not a data file".to_owned()),
+            Reach::Walked => self.read_walked(&found.path, &name, &by_name),
+        };
+        self.inputs.files.push(SeenFile { name, read, detail });
+    }
+
+    fn read_named(&mut self, path: &Path, name: &str) -> (bool, String) {
+        let outcome =
+            self.store.bytes(path, FILE_BYTES + 1).map(|bytes| file::read(path, name.to_owned(), bytes, true));
+        let error = match outcome {
+            Ok(Outcome::Read(inputs, detail)) => return self.keep(*inputs, detail),
+            Ok(Outcome::Empty) => return (false, "empty".to_owned()),
+            Ok(Outcome::Broken(error)) => error,
+            Ok(Outcome::Foreign) => InputError::new(format!("`{name}` {FOREIGN}")).with_help(
+                "give an IAM policy, Kubernetes manifests, Terraform source, a plan or state as JSON, \
+                 AWS CLI output or a CloudFormation template",
+            ),
+            Err(error) => cannot_read(name, &error),
+        };
+        self.errors.push(error);
+        (false, String::new())
+    }
+
+    fn read_walked(&mut self, path: &Path, name: &str, by_name: &ByName) -> (bool, String) {
+        if *by_name == ByName::Unsure
+            && let Ok(mut head) = self.store.bytes(path, HEAD_BYTES)
+        {
+            head.truncate(HEAD_BYTES);
+            if !sniff::starts_as_data(&decode::text(head).text) {
+                return (false, "not a data file".to_owned());
+            }
+        }
+        match self.store.bytes(path, FILE_BYTES + 1).map(|bytes| file::read(path, name.to_owned(), bytes, false)) {
+            Ok(Outcome::Read(inputs, detail)) => self.keep(*inputs, detail),
+            Ok(Outcome::Empty | Outcome::Foreign) => (false, FOREIGN.to_owned()),
+            Ok(Outcome::Broken(error)) => self.unread(name, error),
+            Err(error) => self.unopened(name, &cause(&error)),
+        }
+    }
+
+    fn keep(&mut self, inputs: Inputs, detail: String) -> (bool, String) {
+        self.inputs.append(inputs);
+        (true, detail)
+    }
+
+    fn unopened(&mut self, name: &str, reason: &str) -> (bool, String) {
+        self.unread(name, InputError::new(format!("cannot read `{name}`: {reason}")))
+    }
+
+    fn unread(&mut self, name: &str, error: InputError) -> (bool, String) {
+        let span = error.span.unwrap_or_else(|| File::secret(name, "").span(0..0));
+        self.inputs.unread.push(Unread { span, reason: error.message.clone(), help: error.help });
+        (false, error.message)
+    }
+}

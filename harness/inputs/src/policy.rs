@@ -1,0 +1,180 @@
+//! IAM policies and roles, as files name them.
+
+use std::sync::{Arc, OnceLock};
+
+use seatrial_iam::{Policy, PolicyKind, PolicySet};
+use seatrial_source::{InputError, Node, Span};
+
+use crate::forms::document;
+
+type Parsed = Result<Policy, Vec<InputError>>;
+
+/// A policy document and its name. It is parsed on demand, so that the caller decides what a malformed one means.
+/// Cloning is cheap.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct NamedPolicy {
+    /// Its name in AWS, its address in Terraform, or its file.
+    pub name: String,
+    /// The ARN of a managed policy, where it is known.
+    pub arn: Option<String>,
+    /// Told from the place that holds it, or else from its content.
+    pub kind: PolicyKind,
+    pub(crate) origin: Origin,
+    document: Arc<Document>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Origin {
+    /// A field that fixes its kind.
+    Placed,
+    /// A document with nothing around it.
+    Bare,
+    /// An ARN whose text is not at hand.
+    Reference,
+}
+
+#[derive(Debug)]
+struct Document {
+    node: Node,
+    /// Why the text is not JSON.
+    malformed: Option<InputError>,
+    parsed: OnceLock<(PolicyKind, Parsed)>,
+}
+
+impl NamedPolicy {
+    /// A policy from a tree, from JSON in a string (URL-encoded or not), from a bare list of statements, or unknown.
+    pub fn new(name: impl Into<String>, document: Node, kind: PolicyKind) -> Self {
+        let span = document.span.clone();
+        let (node, malformed) = match document::open(document) {
+            Ok(node) => (node, None),
+            Err(error) => (Node::unknown(error.message.clone(), span), Some(error)),
+        };
+        let document = Arc::new(Document { node, malformed, parsed: OnceLock::new() });
+        Self { name: name.into(), arn: None, kind, origin: Origin::Placed, document }
+    }
+
+    /// A managed policy that is attached by its ARN. It stays unknown unless another input supplies its text.
+    pub fn by_arn(arn: impl Into<String>, span: Span) -> Self {
+        let arn = arn.into();
+        let name = arn.rsplit('/').next().unwrap_or_default();
+        let reason = format!(
+            "the text of the managed policy `{arn}` was not supplied \
+             (save `aws iam get-policy-version` as `{name}.json` and pass that too)"
+        );
+        let policy = Self::new(name, Node::unknown(reason, span), PolicyKind::Identity);
+        Self { arn: Some(arn), origin: Origin::Reference, ..policy }
+    }
+
+    /// A document with nothing around it to say what it is for.
+    pub(crate) fn bare(name: impl Into<String>, document: Node) -> Self {
+        let policy = Self::new(name, document, PolicyKind::Identity);
+        Self { kind: PolicyKind::infer(policy.document()), origin: Origin::Bare, ..policy }
+    }
+
+    pub(crate) fn is_placed(&self) -> bool {
+        self.origin != Origin::Bare
+    }
+
+    /// Whether both are clones of one policy.
+    pub(crate) fn is_same(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.document, &other.document)
+    }
+
+    /// The document's tree.
+    pub fn document(&self) -> &Node {
+        &self.document.node
+    }
+
+    /// The whole document.
+    pub fn span(&self) -> &Span {
+        &self.document.node.span
+    }
+
+    /// The policy, as its own kind.
+    ///
+    /// # Errors
+    /// If it is malformed.
+    pub fn policy(&self) -> Parsed {
+        self.as_kind(self.kind)
+    }
+
+    /// The policy, as a given kind.
+    ///
+    /// # Errors
+    /// If it is malformed as that kind.
+    pub fn as_kind(&self, kind: PolicyKind) -> Parsed {
+        if let Some(error) = &self.document.malformed {
+            return Err(vec![error.clone()]);
+        }
+        let parse = || match self.document().as_unknown() {
+            Some(unknown) => Ok(Policy::unknown(unknown.reason.clone(), self.span().clone())),
+            None => Policy::parse(self.document(), kind),
+        };
+        match self.document.parsed.get_or_init(|| (kind, parse())) {
+            (first, parsed) if *first == kind => parsed.clone(),
+            _ => parse(),
+        }
+    }
+}
+
+/// An IAM role and the policies that bind it.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Role {
+    /// Its name in AWS where that is known; otherwise what the file calls it.
+    pub name: String,
+    pub span: Span,
+    pub arn: Option<String>,
+    /// Inline and attached.
+    pub policies: Vec<NamedPolicy>,
+    /// Absent where a tool generates it, or the role is defined elsewhere.
+    pub trust: Option<NamedPolicy>,
+    pub boundary: Option<NamedPolicy>,
+    /// The namespace and name of each service account that the file says it is for.
+    pub service_accounts: Vec<(String, String)>,
+}
+
+impl Role {
+    /// A role with no policy.
+    pub fn new(name: impl Into<String>, span: Span) -> Self {
+        Self {
+            name: name.into(),
+            span,
+            arn: None,
+            policies: Vec::new(),
+            trust: None,
+            boundary: None,
+            service_accounts: Vec::new(),
+        }
+    }
+
+    /// Its permission policies and its boundary.
+    ///
+    /// # Errors
+    /// With every fault of every one of them.
+    pub fn policy_set(&self) -> Result<PolicySet, Vec<InputError>> {
+        let all = self.policies.iter().chain(&self.boundary);
+        let mut identity = gather(all.map(|policy| policy.as_kind(PolicyKind::Identity)))?;
+        let mut set = PolicySet::default();
+        set.boundary = self.boundary.as_ref().and_then(|_| identity.pop());
+        set.identity = identity;
+        Ok(set)
+    }
+
+    pub(crate) fn all_policies(&self) -> impl Iterator<Item = &NamedPolicy> {
+        self.policies.iter().chain(&self.boundary)
+    }
+}
+
+/// Every policy, or every fault.
+pub(crate) fn gather(results: impl Iterator<Item = Parsed>) -> Result<Vec<Policy>, Vec<InputError>> {
+    let (mut policies, mut errors) = (Vec::new(), Vec::new());
+    for result in results {
+        match result {
+            Ok(policy) => policies.push(policy),
+            Err(faults) => errors.extend(faults),
+        }
+    }
+    if errors.is_empty() { Ok(policies) } else { Err(errors) }
+}

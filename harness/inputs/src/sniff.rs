@@ -1,0 +1,131 @@
+//! What a text looks like, before it is parsed or when it cannot be.
+
+use std::path::Path;
+
+/// Kinds of object that no verdict depends on.
+const INERT_KINDS: &[&str] = &[
+    "ConfigMap",
+    "HorizontalPodAutoscaler",
+    "LimitRange",
+    "PersistentVolume",
+    "PersistentVolumeClaim",
+    "PodDisruptionBudget",
+    "PodMonitor",
+    "PriorityClass",
+    "PrometheusRule",
+    "ResourceQuota",
+    "Secret",
+    "ServiceMonitor",
+    "StorageClass",
+];
+
+/// Every form that is read holds one of these.
+const MARKS: &[&str] =
+    &["apiVersion", "Statement", "Effect", "AWS::", "terraform_version", "format_version", "PolicyArn", "2012-10-17"];
+
+/// What a file's name says of whether to open it, when a walk comes upon it.
+#[derive(PartialEq, Eq)]
+pub(crate) enum ByName {
+    Terraform,
+    Data,
+    /// Prose, a backup or a program: an example in it is not what gets applied.
+    Never,
+    /// Its first lines must tell.
+    Unsure,
+}
+
+pub(crate) fn by_name(path: &Path) -> ByName {
+    let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+    if name.ends_with(".tf") || name.ends_with(".tf.json") {
+        return ByName::Terraform;
+    }
+    match name.rsplit_once('.').map_or("", |(_, extension)| extension) {
+        "json" | "yaml" | "yml" | "tfstate" | "tpl" | "tmpl" | "tftpl" | "gotmpl" | "j2" => ByName::Data,
+        "md" | "mdx" | "markdown" | "rst" | "adoc" | "html" | "feature" | "snap" | "golden" => ByName::Never,
+        "bak" | "backup" | "orig" | "rej" | "old" | "swp" | "example" | "sample" | "patch" | "diff" => ByName::Never,
+        "go" | "rs" | "py" | "js" | "ts" | "java" | "rb" | "sh" | "rego" | "hcl" | "tfvars" | "toml" => ByName::Never,
+        _ if name.ends_with('~') => ByName::Never,
+        _ => ByName::Unsure,
+    }
+}
+
+/// The text from its first line that is neither blank nor a comment.
+fn body(text: &str) -> &str {
+    let mut rest = text.trim_start();
+    while rest.starts_with('#') || rest.starts_with("//") {
+        rest = rest.split_once('\n').map_or("", |(_, after)| after).trim_start();
+    }
+    rest
+}
+
+pub(crate) fn starts_as_json(text: &str) -> bool {
+    let body = body(text);
+    body.starts_with(['{', '[']) && !body.starts_with("{{") && !body.starts_with("{%")
+}
+
+/// Whether the start of a file with no telling name could begin one of the forms.
+pub(crate) fn starts_as_data(head: &str) -> bool {
+    let starts =
+        ["{", "[", "---", "%7B", "apiVersion:", "kind:", "AWSTemplateFormatVersion:", "Resources:", "Version:"];
+    starts.iter().any(|start| body(head).starts_with(start))
+}
+
+/// False only if parsing would find nothing.
+pub(crate) fn is_worth_parsing(text: &str) -> bool {
+    MARKS.iter().any(|mark| text.contains(mark)) || (has_key(text, "kind") && has_key(text, "metadata"))
+}
+
+/// Whether a text that could not be parsed seems to hold something that a verdict depends on.
+pub(crate) fn looks_relevant(text: &str) -> bool {
+    let is_policy = (has_key(text, "Statement") || has_key(text, "Effect")) && text.contains("Action")
+        || has_key(text, "Statement") && text.contains("2012-10-17");
+    let mut kinds = text.lines().filter_map(|line| line.strip_prefix("kind:")).map(str::trim).peekable();
+    let is_inert = kinds.peek().is_some() && kinds.all(is_inert_kind);
+    let is_object = has_key(text, "apiVersion") && has_key(text, "kind");
+    !is_inert && (is_object || is_policy || text.contains("AWS::IAM::") || is_terraform_json(text))
+}
+
+pub(crate) fn is_inert_kind(kind: &str) -> bool {
+    INERT_KINDS.contains(&kind)
+}
+
+fn has_key(text: &str, key: &str) -> bool {
+    text.match_indices(key).any(|(at, _)| {
+        let after = text[at + key.len()..].trim_start_matches(['"', '\'', '”', ' ']);
+        after.starts_with(':') && !text[..at].ends_with(char::is_alphanumeric)
+    })
+}
+
+fn is_terraform_json(text: &str) -> bool {
+    ["\"terraform_version\"", "planned_values", "resource_changes", "root_module"].iter().any(|key| text.contains(key))
+}
+
+/// Whether quoting a line might show a secret: a plan, a state, or a list on one line with a Secret in it.
+pub(crate) fn may_hold_secrets(text: &str) -> bool {
+    is_terraform_json(text) || text.contains("\"kind\":\"Secret\"")
+}
+
+/// Where the text first uses Helm's own objects or helpers inside `{{ }}`.
+pub(crate) fn helm_action(text: &str) -> Option<usize> {
+    let words = [".Values", ".Release.", ".Chart.", ".Capabilities.", ".Files.", "include \"", "template \""];
+    let starts = text.match_indices("{{").map(|(at, _)| at);
+    starts.into_iter().find(|&at| {
+        let near = &text[at..text.floor_char_boundary(at + 200)];
+        let action = near.split_once("}}").map_or(near, |(action, _)| action);
+        words.iter().any(|word| action.contains(word))
+    })
+}
+
+/// Whether a template is a chart's, and may render objects that a verdict depends on.
+pub(crate) fn is_chart_template(path: &Path, text: &str) -> bool {
+    let is_manifest = path.extension().is_some_and(|extension| extension == "yaml" || extension == "yml");
+    let names_no_kind = !text.lines().any(|line| line.starts_with("kind:"));
+    is_manifest && names_no_kind && path.iter().any(|part| part == "templates") && helm_action(text).is_some()
+}
+
+/// Where the text first has a placeholder of any template language.
+pub(crate) fn placeholder(text: &str) -> Option<usize> {
+    let is_iam_variable = |at: usize| text[at..].split(['}', '\n']).next().is_some_and(|inside| inside.contains(':'));
+    let dollar = text.match_indices("${").map(|(at, _)| at).take(1000).find(|&at| !is_iam_variable(at));
+    ["{{", "{%", "%{", "<%"].iter().filter_map(|opening| text.find(opening)).chain(dollar).min()
+}
