@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use base64::Engine;
+use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use serde_json::Value;
 
 use super::Result;
@@ -25,6 +27,7 @@ impl Kind<'static> {
     pub const POD: Self = Self::new("v1", "Pod");
     pub const SECRET: Self = Self::new("v1", "Secret");
     pub const SERVICE: Self = Self::new("v1", "Service");
+    pub const SERVICE_ACCOUNT: Self = Self::new("v1", "ServiceAccount");
     pub const INGRESS: Self = Self::new("networking.k8s.io/v1", "Ingress");
     pub const INGRESS_CLASS: Self = Self::new("networking.k8s.io/v1", "IngressClass");
     pub const INGRESS_CLASS_PARAMS: Self = Self::new("elbv2.k8s.aws/v1beta1", "IngressClassParams");
@@ -47,6 +50,21 @@ impl<'a> Kind<'a> {
 pub struct User {
     pub name: String,
     pub groups: Vec<String>,
+}
+
+/// What a ServiceAccount's token says.
+#[derive(Debug, Clone, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+pub struct Claims {
+    pub iss: String,
+    pub sub: String,
+    pub aud: Vec<String>,
+}
+
+impl Claims {
+    /// Reads a JSON Web Token. The signature is not verified.
+    pub fn of(token: &str) -> Option<Self> {
+        serde_json::from_slice(&URL_SAFE_NO_PAD.decode(token.split('.').nth(1)?).ok()?).ok()
+    }
 }
 
 /// The verbs of an API server. The namespace of a cluster-scoped object is empty.

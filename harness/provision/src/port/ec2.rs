@@ -30,6 +30,7 @@ port! {
         fn associate_route_table(AssociateRouteTable) -> ();
         /// Starts one instance, with one interface.
         fn run_instances(RunInstances) -> Instance;
+        fn assign_private_ip_addresses(AssignPrivateIpAddresses) -> ();
     }
 }
 
@@ -93,6 +94,7 @@ shapes! {
     CreateRoute { route_table_id: String, destination_cidr_block: String, gateway_id: String }
     AssociateRouteTable { route_table_id: String, subnet_id: String }
     RunInstances { subnet_id: String, security_group_ids: Vec<String> }
+    AssignPrivateIpAddresses { network_interface_id: String, private_ip_addresses: Vec<String> }
 }
 
 impl Filter {

@@ -36,3 +36,8 @@ shapes! {
     AssumeRoleWithWebIdentity { role_arn: String, role_session_name: String, web_identity_token: String }
     AssumeRole { role_arn: String, role_session_name: String }
 }
+
+/// The name in a role's ARN, without its path.
+pub fn role_name(arn: &str) -> &str {
+    arn.rsplit('/').next().unwrap_or(arn)
+}

@@ -1,0 +1,6 @@
+//! The embedded account and cluster, through their ports.
+
+#[cfg(test)]
+mod account;
+#[cfg(test)]
+mod cluster;
