@@ -74,6 +74,8 @@ impl State {
         object::check_shape(&new)?;
         if Kind::of(&new) == Kind::SERVICE {
             self.services.admit(old.as_deref(), &mut new)?;
+        } else if group(Kind::of(&new)) == "rbac.authorization.k8s.io" {
+            super::authorization::validate(&new, old.as_deref())?;
         }
         let Some(old) = old else {
             object::start(&mut new, self.ids.uuid());
