@@ -3,7 +3,7 @@
 use seatrial_source::Span;
 use serde_json::Value;
 
-use crate::Finding;
+use crate::{Finding, Label, Severity};
 
 /// The new side against the old.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -84,6 +84,17 @@ impl Change {
     pub fn scope(mut self, dimension: &'static str, values: impl IntoIterator<Item = impl Into<String>>) -> Self {
         self.scope.push((dimension, values.into_iter().map(Into::into).collect()));
         self
+    }
+
+    /// A finding about this change, with its place, its owner and its proof.
+    pub fn finding(&self, rule: &'static str, severity: Severity, message: impl Into<String>) -> Finding {
+        let example = self.example.iter().map(|example| format!("for example: {example}"));
+        Finding {
+            location: self.span.clone().map(|span| Label { span, text: String::new() }),
+            object: self.object.clone(),
+            notes: example.chain(self.notes.iter().cloned()).collect(),
+            ..Finding::new(rule, severity, message)
+        }
     }
 }
 

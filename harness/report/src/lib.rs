@@ -2,8 +2,14 @@
 
 mod comparison;
 mod finding;
+mod render;
 mod report;
+mod run;
 
 pub use comparison::{Change, Comparison, Relation};
 pub use finding::{Denial, Finding, Label, Severity};
+pub use render::{
+    Format, Render, Style, errors_text, findings_text, harmless, table_markdown, table_text, versioned_json,
+};
 pub use report::{Report, Table, Verdict};
+pub use run::{Outcome, Run, Scenario, Served};

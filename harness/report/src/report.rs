@@ -52,6 +52,10 @@ pub struct Report {
     pub findings: Vec<Finding>,
     /// What was looked at, such as `Ingress shop/web`.
     pub judged: Vec<String>,
+    /// Lines on what it was judged under, shown above the verdict.
+    pub context: Vec<String>,
+    /// Lines that only `--verbose` shows.
+    pub details: Vec<String>,
     pub tables: Vec<Table>,
     /// The access that a bump gains and loses.
     pub comparison: Option<Comparison>,
@@ -73,6 +77,8 @@ impl Report {
         Self {
             findings,
             judged: Vec::new(),
+            context: Vec::new(),
+            details: Vec::new(),
             tables: Vec::new(),
             comparison: None,
             extra: Map::new(),
