@@ -1,0 +1,10 @@
+//! `seatrial matrix`.
+
+use crate::exit::{Failure, Outcome};
+
+#[derive(clap::Args)]
+pub(crate) struct Args {}
+
+pub(crate) fn run(_args: Args) -> Outcome {
+    Err(Failure::usage("this build has no `matrix`", "see `seatrial --help`"))
+}

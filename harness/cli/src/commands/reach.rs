@@ -1,0 +1,10 @@
+//! `seatrial reach`.
+
+use crate::exit::{Failure, Outcome};
+
+#[derive(clap::Args)]
+pub(crate) struct Args {}
+
+pub(crate) fn run(_args: Args) -> Outcome {
+    Err(Failure::usage("this build has no `reach`", "see `seatrial --help`"))
+}

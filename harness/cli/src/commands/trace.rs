@@ -1,0 +1,10 @@
+//! `seatrial trace`.
+
+use crate::exit::{Failure, Outcome};
+
+#[derive(clap::Args)]
+pub(crate) struct Args {}
+
+pub(crate) fn run(_args: Args) -> Outcome {
+    Err(Failure::usage("this build has no `trace`", "see `seatrial --help`"))
+}

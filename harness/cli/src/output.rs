@@ -1,0 +1,145 @@
+//! Results go to standard output and to report files; everything else goes to standard error.
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use clap::ValueEnum;
+use seatrial_report::{Format, Render, Report, Severity, Style};
+use seatrial_source::InputError;
+use serde_json::Value;
+
+use crate::exit::{Failure, Outcome};
+
+/// The options of a command whose result is a report.
+#[derive(Debug, Clone, clap::Args)]
+#[command(next_help_heading = "Output")]
+pub(crate) struct OutputArgs {
+    /// The form of standard output
+    #[arg(long, value_enum, default_value_t = FormatName::Text)]
+    pub(crate) format: FormatName,
+    /// Also write the report to a file, as in --report sarif=seatrial.sarif
+    #[arg(long, value_name = "FORMAT=PATH", value_parser = report_file)]
+    report: Vec<(FormatName, PathBuf)>,
+    /// The least severity that fails [default: error]
+    #[arg(long, value_enum, value_name = "SEVERITY")]
+    pub(crate) fail_on: Option<FailOn>,
+    /// List all that was read, passed over and judged
+    #[arg(long, short)]
+    pub(crate) verbose: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub(crate) enum FormatName {
+    Text,
+    Json,
+    Junit,
+    Sarif,
+    Markdown,
+}
+
+#[derive(Debug, Clone, Copy, ValueEnum, serde::Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum FailOn {
+    Error,
+    Warning,
+}
+
+/// The `--format` of a command whose result is not a report.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
+pub(crate) enum TextOrJson {
+    #[default]
+    Text,
+    Json,
+}
+
+impl From<FormatName> for Format {
+    fn from(name: FormatName) -> Self {
+        match name {
+            FormatName::Text => Self::Text,
+            FormatName::Json => Self::Json,
+            FormatName::Junit => Self::Junit,
+            FormatName::Sarif => Self::Sarif,
+            FormatName::Markdown => Self::Markdown,
+        }
+    }
+}
+
+fn report_file(text: &str) -> Result<(FormatName, PathBuf), String> {
+    let (format, path) = text.split_once('=').filter(|(_, path)| !path.is_empty()).ok_or("expected FORMAT=PATH")?;
+    let format =
+        FormatName::from_str(format, true).map_err(|_| "the formats are text, json, junit, sarif and markdown")?;
+    Ok((format, path.into()))
+}
+
+impl OutputArgs {
+    /// Prints a report, writes its other forms, and gives its verdict as the exit code.
+    pub(crate) fn emit(&self, mut report: Report) -> Outcome {
+        if let Some(FailOn::Warning) = self.fail_on {
+            report.fail_on = Severity::Warning;
+        }
+        self.write(&report)?;
+        Ok(report.verdict().into())
+    }
+
+    /// Prints a result and writes its other forms.
+    pub(crate) fn write(&self, result: &dyn Render) -> Result<(), Failure> {
+        print(&result.render(self.format.into(), Style { verbose: self.verbose, ..stdout_style() }))?;
+        let plain = Style { colour: false, verbose: self.verbose };
+        self.report.iter().try_for_each(|(format, path)| write_file(path, &result.render((*format).into(), plain)))
+    }
+}
+
+/// Colour on a terminal only, and as `NO_COLOR` and `CLICOLOR_FORCE` say.
+pub(crate) fn stdout_style() -> Style {
+    Style { colour: anstream::AutoStream::choice(&io::stdout()) != anstream::ColorChoice::Never, verbose: false }
+}
+
+/// Writes to standard output. A reader that has gone away, as `head` does, changes no exit code.
+pub(crate) fn print(text: &str) -> Result<(), Failure> {
+    let mut out = io::stdout().lock();
+    written(out.write_all(text.as_bytes()).and_then(|()| out.flush()))
+}
+
+/// The outcome of writing to standard output, for a command that streams.
+pub(crate) fn written(result: io::Result<()>) -> Result<(), Failure> {
+    match result {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            Err(InputError::new(format!("cannot write to standard output: {error}")).into())
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Prints one JSON object, with `"version": 1` before its fields.
+#[allow(dead_code, reason = "for commands whose result is not a report")]
+pub(crate) fn print_json(object: Value) -> Result<(), Failure> {
+    print(&seatrial_report::versioned_json(object))
+}
+
+/// Writes a line to standard error.
+#[allow(dead_code, reason = "for commands that report progress")]
+pub(crate) fn say(line: &str) {
+    // There is nowhere left to report a failure to.
+    let _ = writeln!(io::stderr(), "{}", seatrial_report::harmless(line));
+}
+
+pub(crate) fn print_errors(errors: &[InputError]) {
+    let colour = anstream::AutoStream::choice(&io::stderr()) != anstream::ColorChoice::Never;
+    let _ = io::stderr().write_all(seatrial_report::errors_text(errors, Style { colour, verbose: false }).as_bytes());
+}
+
+/// Writes a file whole or not at all.
+pub(crate) fn write_file(path: &Path, text: &str) -> Result<(), Failure> {
+    let write = || -> io::Result<()> {
+        // A link, a pipe or a device such as /dev/stderr must be written through, not replaced.
+        if path.symlink_metadata().is_ok_and(|metadata| !metadata.is_file()) {
+            return std::fs::write(path, text);
+        }
+        let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+        std::fs::create_dir_all(folder)?;
+        let mut file = tempfile::Builder::new().make_in(folder, |path| std::fs::File::create_new(path))?;
+        file.write_all(text.as_bytes())?;
+        file.persist(path).map(drop).map_err(|error| error.error)
+    };
+    write().map_err(|error| InputError::new(format!("cannot write `{}`: {error}", path.display())).into())
+}

@@ -1,0 +1,1 @@
+//! The controller: `check`, `trace` and `iam least`.

@@ -1,0 +1,72 @@
+//! `check`: whether a set of files will work together.
+
+use seatrial_inputs::Inputs;
+use seatrial_report::{Finding, Report, Severity, Table};
+use seatrial_source::InputError;
+
+use crate::controller::ControllerOptions;
+use crate::{aks, controller, network, policy, rbac};
+
+/// What the files themselves do not say.
+#[derive(Clone, Default)]
+#[non_exhaustive]
+pub struct CheckOptions {
+    pub controller: ControllerOptions,
+    /// Who applies the manifests.
+    pub as_user: Option<String>,
+    pub as_groups: Vec<String>,
+    /// Such as `1.33`. It picks the bootstrap roles.
+    pub kubernetes_version: Option<String>,
+}
+
+/// What the areas have looked at and found so far.
+#[derive(Default)]
+pub(crate) struct Judged {
+    pub(crate) report: Report,
+}
+
+#[allow(dead_code, reason = "not every area has a use for each")]
+impl Judged {
+    /// Records that something was judged, such as `Ingress shop/web`.
+    pub(crate) fn subject(&mut self, name: impl Into<String>) {
+        self.report.judged.push(name.into());
+    }
+
+    pub(crate) fn push(&mut self, finding: Finding) {
+        self.report.findings.push(finding);
+    }
+
+    pub(crate) fn extend(&mut self, findings: impl IntoIterator<Item = Finding>) {
+        self.report.findings.extend(findings);
+    }
+
+    pub(crate) fn table(&mut self, table: Table) {
+        self.report.tables.push(table);
+    }
+
+    /// Adds a field to the JSON object.
+    pub(crate) fn field(&mut self, name: &str, value: serde_json::Value) {
+        self.report.extra.insert(name.to_owned(), value);
+    }
+}
+
+/// Judges everything among the inputs. Bad input is reported for all areas at once.
+pub fn check(inputs: &Inputs, options: &CheckOptions) -> Result<Report, Vec<InputError>> {
+    let mut judged = Judged::default();
+    let mut errors = Vec::new();
+    for area in [controller::check, policy::check, rbac::check, aks::check, network::check] {
+        for error in area(inputs, options, &mut judged).err().unwrap_or_default() {
+            if !errors.contains(&error) {
+                errors.push(error);
+            }
+        }
+    }
+    if !errors.is_empty() {
+        return Err(errors);
+    }
+    let mut report = judged.report;
+    if report.judged.is_empty() && report.findings.iter().all(|finding| finding.severity < Severity::Unknown) {
+        report.findings.push(Finding::new("nothing-judged", Severity::Unknown, "found nothing to judge"));
+    }
+    Ok(report)
+}

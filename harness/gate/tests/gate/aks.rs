@@ -1,0 +1,1 @@
+//! Terraform providers on AKS.

@@ -1,0 +1,7 @@
+//! Files in, findings out.
+
+mod aks;
+mod controller;
+mod network;
+mod policy;
+mod rbac;

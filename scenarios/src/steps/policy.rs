@@ -1,0 +1,4 @@
+//! Steps about IAM policies and changes to them.
+
+#[derive(Default)]
+pub(crate) struct State {}

@@ -1,0 +1,4 @@
+//! Steps about the load balancer controller.
+
+#[derive(Default)]
+pub(crate) struct State {}

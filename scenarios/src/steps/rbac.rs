@@ -1,0 +1,4 @@
+//! Steps about Kubernetes RBAC.
+
+#[derive(Default)]
+pub(crate) struct State {}
