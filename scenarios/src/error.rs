@@ -35,7 +35,6 @@ impl StepError {
     }
 
     /// The reverse of `Display`: cucumber hands on a step's error only as the text of a panic.
-    #[allow(dead_code, reason = "for the runner")]
     pub(crate) fn from_panic(text: &str) -> Self {
         if let Some(reason) = text.strip_prefix(UNSUPPORTED) {
             Self::Unsupported(reason.into())

@@ -2,8 +2,10 @@
 
 pub mod backend;
 mod error;
+mod runner;
 mod steps;
 mod world;
 
 pub use error::{StepError, StepResult};
+pub use runner::{RunError, RunOptions, Shard, cargo_test, exit_code, run, vocabulary};
 pub use world::World;

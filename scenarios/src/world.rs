@@ -39,8 +39,7 @@ impl World {
 
     /// Reads the text of a file that a step names.
     pub fn file(&self, name: &str) -> Result<File, StepError> {
-        let text = std::fs::read_to_string(self.path(name)?);
-        Ok(File::new(name, text.map_err(|error| StepError::failed(format!("cannot read `{name}`: {error}")))?))
+        Ok(seatrial_inputs::read_text(&self.path(name)?)?)
     }
 
     /// Reads files and folders that a step names, in any input form.

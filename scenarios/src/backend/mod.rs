@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
-use seatrial_provision::port::Aws;
+use seatrial_provision::embedded;
 use seatrial_provision::port::cluster::Cluster;
+use seatrial_provision::port::{Aws, Location};
 use seatrial_report::{Scenario, Served};
 use seatrial_source::InputError;
 
@@ -24,7 +25,6 @@ pub struct Choice {
 /// What lasts for a whole run.
 pub(crate) struct Session {}
 
-#[allow(dead_code, reason = "for the runner")]
 impl Session {
     /// Checks the choice. It starts nothing.
     pub(crate) fn new(choice: &Choice) -> Result<Self, InputError> {
@@ -50,7 +50,9 @@ impl Session {
     }
 
     pub(crate) fn served(&self) -> Vec<Served> {
-        Vec::new()
+        let embedded =
+            |service: &str| Served { service: service.into(), backend: "embedded".into(), calls: 0, note: None };
+        ["elbv2", "ec2", "acm", "wafv2", "waf-regional", "shield", "iam", "sts", "kubernetes"].map(embedded).into()
     }
 
     /// Stops what was started: after the last scenario, a failed start or Ctrl-C.
@@ -59,21 +61,23 @@ impl Session {
 
 /// The account and the cluster of one scenario, each made at first use.
 #[derive(Default)]
-pub struct Backends {}
+pub struct Backends {
+    aws: Option<Aws>,
+    cluster: Option<Arc<dyn Cluster>>,
+}
 
 impl Backends {
     /// The same account at every call within a scenario.
     pub async fn aws(&mut self) -> Result<Aws, StepError> {
-        Err(StepError::unsupported("this build has no AWS back end"))
+        Ok(self.aws.get_or_insert_with(|| embedded::account(Location::default())).clone())
     }
 
     /// The same cluster at every call within a scenario.
     pub async fn cluster(&mut self) -> Result<Arc<dyn Cluster>, StepError> {
-        Err(StepError::unsupported("this build has no Kubernetes back end"))
+        Ok(self.cluster.get_or_insert_with(embedded::cluster).clone())
     }
 
     /// Clears up after the scenario, however it ended.
-    #[allow(dead_code, reason = "for the runner")]
     pub(crate) async fn finish(&mut self) -> Result<(), StepError> {
         Ok(())
     }
