@@ -62,6 +62,14 @@ impl Condition {
         }
     }
 
+    /// Whether it could hold for some key of this form.
+    pub(crate) fn may_hold_under(&self, key: &Pattern, request: &Request) -> bool {
+        let may_be = |name: &Key| key.matches(&Text::new(&name.folded), request) != Truth::False;
+        self.when_absent() != Truth::False
+            || request.has_unknown_prefix()
+            || request.context().any(|(name, held)| may_be(name) && self.holds_for(held, request) != Truth::False)
+    }
+
     fn when_absent(&self) -> Truth {
         let Operator { test, negated, if_exists, set } = self.operator;
         match set {

@@ -213,11 +213,11 @@ pub(crate) fn statement_doubts(statement: &Statement, request: &Request) -> Vec<
 fn nearest(kind: PolicyKind, policies: &[Policy], request: &Request) -> Option<NearMiss> {
     let candidates = numbered(policies).filter(|(_, statement)| statement.may(Effect::Allow));
     let ranked = candidates.filter_map(|(position, statement)| {
-        let has_action = statement.action_matches(request) != Truth::False;
+        let has_action = statement.may_have_action(request);
         let likeness = if has_action { 0 } else { likest_action(statement, request)?.0 };
         let elements = [statement.grants_to(Naming::Account, request), statement.resource_matches(request)];
         let elements = elements.iter().filter(|matched| **matched == Truth::False).count();
-        let conditions = statement.conditions.iter().filter(|test| test.holds(request) == Truth::False).count();
+        let conditions = failed_conditions(statement, request).count();
         Some(((!has_action, elements, conditions, std::cmp::Reverse(likeness)), position, statement))
     });
     let ((lacks_action, ..), position, statement) = ranked.min_by_key(|(rank, ..)| *rank)?;
@@ -274,11 +274,20 @@ fn other_miss(statement: &Statement, request: &Request) -> Option<(Span, String)
         };
         return Some((element.span.clone(), why));
     }
-    let condition = statement.conditions.iter().find(|condition| condition.holds(request) == Truth::False)?;
+    let condition = failed_conditions(statement, request).next()?;
     Some((condition.span.clone(), condition_miss(condition, request)))
 }
 
-fn condition_miss(condition: &Condition, request: &Request) -> String {
+pub(crate) fn failed_conditions<'a>(
+    statement: &'a Statement,
+    request: &Request,
+) -> impl Iterator<Item = &'a Condition> {
+    let unkeyed = statement.unkeyed.iter().filter(|(key, condition)| !condition.may_hold_under(key, request));
+    let known = statement.conditions.iter().filter(|condition| condition.holds(request) == Truth::False);
+    known.chain(unkeyed.map(|(_, condition)| condition))
+}
+
+pub(crate) fn condition_miss(condition: &Condition, request: &Request) -> String {
     let (key, operator) = (&condition.key.name, &condition.operator_name);
     let tested = format!("`{operator}` {}", quoted(&condition.values, "or"));
     match request.get(&condition.key.folded) {

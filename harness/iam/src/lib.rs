@@ -8,10 +8,13 @@
 //! assert_eq!(policies.decide(&Request::new("ec2:DescribeSubnets", "*")), Decision::Allow);
 //! ```
 
+#[allow(dead_code, reason = "the comparison will use the example ARNs")]
+mod catalog;
 mod condition;
 mod decide;
 mod explain;
 mod index;
+mod lint;
 mod operator;
 mod parse;
 mod pattern;
@@ -20,10 +23,13 @@ mod principal;
 mod request;
 mod scalar;
 mod statement;
+pub mod trust;
 mod truth;
 
+pub use catalog::AccessLevel;
 pub use decide::{Decision, PolicySet};
 pub use explain::{Cited, Explanation, NearMiss};
+pub use lint::{Lint, LintKind, Quota};
 pub use policy::{Policy, PolicyKind};
 pub use principal::Principal;
 pub use request::{HOLE, Request};

@@ -118,6 +118,11 @@ impl Pattern {
         self.matches_str(Subject { text: &subject.text, fields }, subject.has_hole, request)
     }
 
+    /// For a pattern without variables or holes, and a name without holes.
+    pub(crate) fn covers(&self, name: &str) -> bool {
+        self.matches_str(Subject { text: name, fields: 0 }, false, &Request::new("", "")) == Truth::True
+    }
+
     pub(crate) fn matches_action(&self, request: &Request) -> Truth {
         self.matches_str(Subject { text: &request.folded_action, fields: 0 }, false, request)
     }

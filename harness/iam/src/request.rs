@@ -154,6 +154,14 @@ impl Request {
         json
     }
 
+    pub(crate) fn context(&self) -> impl Iterator<Item = &(Key, Held)> {
+        self.context.iter()
+    }
+
+    pub(crate) fn has_unknown_prefix(&self) -> bool {
+        !self.unknown_prefixes.is_empty()
+    }
+
     pub(crate) fn get(&self, folded_key: &str) -> &Held {
         match self.context.iter().find(|(key, _)| key.folded == folded_key) {
             Some((_, held)) => held,

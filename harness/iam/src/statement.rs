@@ -19,6 +19,8 @@ pub(crate) struct Statement {
     pub(crate) resource: Option<Element<Pattern>>,
     pub(crate) principal: Option<Element<Trustee>>,
     pub(crate) conditions: Vec<Condition>,
+    /// Conditions whose key is only partly known, with the form of that key.
+    pub(crate) unkeyed: Vec<(Pattern, Condition)>,
     /// Set when the effect, or some of the conditions, are not known. The statement then never surely applies.
     pub(crate) doubt: Option<Doubt>,
 }
@@ -73,8 +75,8 @@ impl Statement {
         let value = Pattern::new([Piece::Any], Mode::Plain);
         let entries = vec![Listed { value, text: "*".to_owned(), span: span.clone(), unknown: None }];
         let action = Element { span: span.clone(), negated: false, entries, inert: Vec::new() };
-        let (resource, principal, conditions) = (None, None, Vec::new());
-        Self { span, sid: None, effect: None, action, resource, principal, conditions, doubt: Some(doubt) }
+        let (resource, principal, conditions, unkeyed) = (None, None, Vec::new(), Vec::new());
+        Self { span, sid: None, effect: None, action, resource, principal, conditions, unkeyed, doubt: Some(doubt) }
     }
 
     pub(crate) fn may(&self, effect: Effect) -> bool {
@@ -85,6 +87,14 @@ impl Statement {
         self.action.matches(|pattern| pattern.matches_action(request))
     }
 
+    pub(crate) fn may_have_action(&self, request: &Request) -> bool {
+        self.action_matches(request) != Truth::False
+    }
+
+    pub(crate) fn may_allow_caller(&self, request: &Request) -> bool {
+        self.may(Effect::Allow) && self.grants_to(Naming::Account, request) != Truth::False
+    }
+
     pub(crate) fn resource_matches(&self, request: &Request) -> Truth {
         let matches =
             |element: &Element<Pattern>| element.matches(|pattern| pattern.matches(&request.resource, request));
@@ -93,7 +103,12 @@ impl Statement {
 
     /// All but the action and the principal.
     pub(crate) fn scope_matches(&self, request: &Request) -> Truth {
-        let known = if self.doubt.is_some() { Truth::Unknown } else { Truth::True };
+        let known = match self.doubt {
+            Some(_) => {
+                Truth::perhaps(self.unkeyed.iter().all(|(key, condition)| condition.may_hold_under(key, request)))
+            }
+            None => Truth::True,
+        };
         known.and(|| self.resource_matches(request)).and(|| Truth::all(&self.conditions, |test| test.holds(request)))
     }
 

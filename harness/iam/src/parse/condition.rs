@@ -1,6 +1,6 @@
 //! The `Condition` element.
 
-use seatrial_source::{Node, Value};
+use seatrial_source::{Entry, Node, Value};
 
 use super::text::Syntax;
 use super::{Parser, one_or_many, shape_doubt, suggestion};
@@ -12,11 +12,18 @@ use crate::scalar;
 use crate::statement::Listed;
 use crate::truth::Doubt;
 
+/// What a `Condition` element holds.
+#[derive(Default)]
+pub(super) struct Conditions {
+    pub(super) known: Vec<Condition>,
+    pub(super) unkeyed: Vec<(Pattern, Condition)>,
+    /// Why there may be more than the known ones.
+    pub(super) doubt: Option<Doubt>,
+}
+
 impl Parser {
-    /// The conditions that are known, and why there may be more.
-    pub(super) fn conditions(&mut self, node: &Node) -> (Vec<Condition>, Option<Doubt>) {
-        let mut conditions = Vec::new();
-        let mut unread = shape_doubt(node);
+    pub(super) fn conditions(&mut self, node: &Node) -> Conditions {
+        let mut found = Conditions { doubt: shape_doubt(node), ..Conditions::default() };
         for (name, block) in self.pairs(node, "`Condition`") {
             let Some(operator) = Operator::parse(name) else {
                 let help = match name {
@@ -26,21 +33,25 @@ impl Parser {
                 self.refuse(&block.key.span, format!("`{name}` is not a condition operator"), help.as_deref());
                 continue;
             };
-            unread = unread.or_else(|| shape_doubt(&block.value));
+            found.doubt = found.doubt.or_else(|| shape_doubt(&block.value));
             for (key, entry) in self.pairs(&block.value, &format!("`{name}`")) {
-                let values =
-                    one_or_many(&entry.value).iter().filter_map(|node| self.operand(operator.test, node)).collect();
-                let span = entry.key.span.to(&entry.value.span);
-                conditions.push(Condition {
-                    span,
-                    operator,
-                    operator_name: name.to_owned(),
-                    key: Key::new(key),
-                    values,
-                });
+                found.known.push(self.condition(operator, name, key, entry));
+            }
+            let partly_known = |entry: &&Entry| entry.key.as_unknown().is_some_and(|key| !key.parts.is_empty());
+            for entry in block.value.as_map().unwrap_or_default().iter().filter(partly_known) {
+                if let Some(key) = self.string(&entry.key, "a key", Syntax { wildcards: false, variables: false }) {
+                    let condition = self.condition(operator, name, &key.text, entry);
+                    found.unkeyed.push((Pattern::new(key.value, Mode::IgnoreCase), condition));
+                }
             }
         }
-        (conditions, unread)
+        found
+    }
+
+    fn condition(&mut self, operator: Operator, name: &str, key: &str, entry: &Entry) -> Condition {
+        let values = one_or_many(&entry.value).iter().filter_map(|node| self.operand(operator.test, node)).collect();
+        let span = entry.key.span.to(&entry.value.span);
+        Condition { span, operator, operator_name: name.to_owned(), key: Key::new(key), values }
     }
 
     /// A string, or a boolean or a number, which means the same as its text in quotes.

@@ -67,12 +67,17 @@ fn shape_doubt(node: &Node) -> Option<Doubt> {
     doubt(node).or_else(|| node.as_map()?.iter().find_map(|entry| doubt(&entry.key)))
 }
 
-/// "did you mean `…`?", if a name is near enough.
-pub(crate) fn suggestion(wrong: &str, names: impl IntoIterator<Item = impl AsRef<str>>) -> Option<String> {
+/// The name that was likely meant, if one is near enough.
+pub(crate) fn nearest_name<T: AsRef<str>>(wrong: &str, names: impl IntoIterator<Item = T>) -> Option<T> {
     let wrong = wrong.to_lowercase();
-    let scored = names.into_iter().map(|name| (strsim::osa_distance(&wrong, &name.as_ref().to_lowercase()), name));
-    let (distance, name) = scored.min_by_key(|(distance, _)| *distance)?;
-    (distance <= 1 + wrong.len() / 8).then(|| format!("did you mean `{}`?", name.as_ref()))
+    let most = (1 + wrong.len() / 8).min(2);
+    let alike = names.into_iter().filter(|name| name.as_ref().len().abs_diff(wrong.len()) <= most);
+    let scored = alike.map(|name| (strsim::osa_distance(&wrong, &name.as_ref().to_lowercase()), name));
+    scored.min_by_key(|(distance, _)| *distance).filter(|(distance, _)| *distance <= most).map(|(_, name)| name)
+}
+
+fn suggestion(wrong: &str, names: impl IntoIterator<Item = impl AsRef<str>>) -> Option<String> {
+    nearest_name(wrong, names).map(|name| format!("did you mean `{}`?", name.as_ref()))
 }
 
 impl Parser {
@@ -164,8 +169,9 @@ impl Parser {
         let action = self.action(node);
         let resource = self.resource(node);
         let principal = self.principal(node);
-        let (conditions, unread) = node.get("Condition").map(|block| self.conditions(block)).unwrap_or_default();
-        let doubt = node.get("Effect").and_then(doubt).or(unread);
+        let block = node.get("Condition").map(|block| self.conditions(block)).unwrap_or_default();
+        let doubt = node.get("Effect").and_then(doubt).or(block.doubt);
+        let (conditions, unkeyed) = (block.known, block.unkeyed);
         Some(Statement {
             span: node.span.clone(),
             sid,
@@ -174,6 +180,7 @@ impl Parser {
             resource,
             principal,
             conditions,
+            unkeyed,
             doubt,
         })
     }
