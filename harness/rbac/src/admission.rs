@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use seatrial_source::Node;
 
+use crate::authorizer::Held;
 use crate::rule::{Right, Target};
 use crate::text::{Truth, quoted, quoted_list};
 use crate::{Authorizer, Binding, Doubt, GROUP, Object, Refusal, Rejection, Request, Resource, Role, Rule, User};
@@ -167,7 +168,15 @@ impl Authorizer {
                 let message = format!("{} {} not found", request.qualified_resource(), quoted(&bind.name));
                 return Err(Refusal::new(404, "NotFound", message).at(&role.span).into());
             }
-            let outcome = self.confirm_held(user, request, self.rules_of(binding).map(|held| (held.rule, held.truth)));
+            // The aggregation controller copies a rule once, however many of the selected roles have it.
+            let mut rules: Vec<Held<'_>> = Vec::new();
+            for held in self.rules_of(binding) {
+                let is_copy = |earlier: &Held<'_>| earlier.truth.is_yes() && earlier.rule == held.rule;
+                if binding.refers_to(held.source) || !rules.iter().any(is_copy) {
+                    rules.push(held);
+                }
+            }
+            let outcome = self.confirm_held(user, request, rules.iter().map(|held| (held.rule, held.truth)));
             outcome.map_err(|rejection| match rejection {
                 Rejection::Refused(refusal) => refusal.at(&role.span).into(),
                 unknown @ Rejection::Unknown(_) => unknown,

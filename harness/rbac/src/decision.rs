@@ -46,8 +46,7 @@ pub struct Explanation<'a> {
 
 impl<'a> Grant<'a> {
     pub(crate) fn new(subject: &'a Subject, binding: &'a Binding, held: Held<'a>, truth: Truth<'a>) -> Self {
-        let doubt = if let Truth::Maybe(doubt) = truth { Some(doubt) } else { None };
-        Self { subject, binding, role: held.source, rule: held.rule, doubt }
+        Self { subject, binding, role: held.source, rule: held.rule, doubt: truth.doubt() }
     }
 
     /// Where the rule stands; nowhere if it comes with Kubernetes.
@@ -96,7 +95,7 @@ impl Authorizer {
         Explanation {
             decision: self.decide(user, request),
             grant: grants.min_by_key(|grant| (grant.doubt.is_some(), grant.binding.meta.built_in)),
-            doubt: if let Truth::Maybe(doubt) = truth { Some(doubt) } else { None },
+            doubt: truth.doubt(),
             nearest: if truth.is_no() { self.nearest(user, request) } else { None },
             dangling: self.dangling(user, &request.namespace).collect(),
         }

@@ -98,6 +98,11 @@ impl Object {
         }
     }
 
+    /// Its `apiVersion` and where that stands, unless it is v1, the only one that is served since 1.22.
+    pub fn unserved_version(&self) -> Option<(&str, &Span)> {
+        self.meta().other_version.as_ref().map(|(version, span)| (version.as_str(), span))
+    }
+
     /// Where its name stands.
     pub fn span(&self) -> &Span {
         &self.meta().span
@@ -112,10 +117,6 @@ impl Meta {
     /// The namespace and name, if both are known.
     pub(crate) fn key(&self) -> Option<(&str, &str)> {
         self.namespace.known().zip(self.name.known())
-    }
-
-    pub(crate) fn doubt(&self) -> Option<&Doubt> {
-        self.namespace.doubt().or(self.name.doubt())
     }
 }
 

@@ -23,7 +23,7 @@ pub enum Wording {
 #[non_exhaustive]
 pub struct Refusal {
     pub status: u16,
-    /// `Forbidden`, `Invalid`, `NotFound`, `AlreadyExists` or `BadRequest`.
+    /// Such as `Forbidden`, `Invalid` or `NotFound`.
     pub reason: &'static str,
     pub message: String,
     /// The part of the object that is at fault, if any is.
@@ -39,6 +39,11 @@ pub enum Rejection {
 }
 
 impl Refusal {
+    /// The 401 for credentials that identify nobody. RBAC is never asked, even about what anyone may do.
+    pub fn unauthorized() -> Self {
+        Self::new(401, "Unauthorized", "Unauthorized".to_owned())
+    }
+
     pub(crate) fn new(status: u16, reason: &'static str, message: String) -> Self {
         Self { status, reason, message, span: None }
     }

@@ -5,7 +5,10 @@ use std::fmt;
 use seatrial_source::Span;
 
 use crate::text::{Text, Truth, quoted_list};
-use crate::{Doubt, Request};
+use crate::{Doubt, Request, Resource};
+
+/// The verbs that HTTP requests for resources become.
+pub(crate) const VERBS: [&str; 8] = ["get", "list", "watch", "create", "update", "patch", "delete", "deletecollection"];
 
 /// One rule of a role.
 #[derive(Debug, Clone)]
@@ -34,6 +37,18 @@ pub(crate) enum Target<'a> {
         name: Option<&'a str>,
     },
     Url(&'a str),
+}
+
+impl Right<'_> {
+    /// Whether a real request could need it, when it is granted in one namespace or in the whole cluster.
+    pub(crate) fn is_usable(self, in_namespace: bool) -> bool {
+        let Target::Resource { group, resource, .. } = self.target else { return !in_namespace };
+        let (parent, subresource) = resource.split_once('/').unwrap_or((resource, ""));
+        // A Namespace is inside itself, and `bind` on a ClusterRole is asked in the binding's namespace.
+        let is_outside =
+            || parent != "namespaces" && Resource::find(group, parent).is_some_and(|known| !known.namespaced);
+        subresource != "*" && !(in_namespace && VERBS.contains(&self.verb) && is_outside())
+    }
 }
 
 impl Rule {
@@ -84,7 +99,7 @@ impl Rule {
         self.lists().into_iter().flat_map(|(_, list)| list).find_map(Text::doubt)
     }
 
-    fn lists(&self) -> [(&'static str, &[Text]); 5] {
+    pub(crate) fn lists(&self) -> [(&'static str, &[Text]); 5] {
         [
             ("apiGroups", &self.api_groups),
             ("resources", &self.resources),

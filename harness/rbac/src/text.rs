@@ -147,6 +147,10 @@ impl<'a> Truth<'a> {
         matches!(self, Self::No)
     }
 
+    pub(crate) fn doubt(self) -> Option<&'a Doubt> {
+        if let Self::Maybe(doubt) = self { Some(doubt) } else { None }
+    }
+
     pub(crate) fn and(self, other: impl FnOnce() -> Self) -> Self {
         !(!self).or(|| !other())
     }

@@ -1,0 +1,296 @@
+//! The rights that each subject has on one side of a change and lacks on the other.
+//!
+//! Rules only add up and names are not limited to a known set, so a wildcard is covered only by a wildcard. Breaking
+//! each rule into single rights, and asking whether the other side covers each, is therefore exact.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use seatrial_source::Span;
+
+use crate::aggregation::selects;
+use crate::danger::dangers;
+use crate::object::{Meta, Principal, RoleRef};
+use crate::rule::{Right, Target};
+use crate::text::{Text, Truth};
+use crate::user::{ANONYMOUS, MASTERS, SERVICE_ACCOUNTS, UNAUTHENTICATED};
+use crate::{Authorizer, Binding, Danger, Doubt, GROUP, Grant, Object, Request, Role, Subject, User, witness};
+
+/// Beyond this many single rights, a changed rule is not broken down.
+const MOST_RIGHTS: usize = 100_000;
+
+/// The new side against the old, the dangerous changes first.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Changes {
+    pub gained: Vec<Change>,
+    pub lost: Vec<Change>,
+    /// Why there may be more.
+    pub doubts: Vec<Doubt>,
+}
+
+/// Verbs on one resource or URL that a subject has on one side only.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Change {
+    /// `ServiceAccount shop/web`; or `ClusterRole edit`, for whoever holds that role.
+    pub subject: String,
+    pub verbs: Vec<String>,
+    /// `secrets`, `deployments.apps/scale`, or a URL.
+    pub target: String,
+    /// Absent for every name.
+    pub name: Option<String>,
+    /// Absent for the whole cluster.
+    pub namespace: Option<String>,
+    pub dangers: Vec<Danger>,
+    /// A request that the authorizer allows on that side and denies on the other.
+    pub witness: Request,
+    /// Who makes it; absent when the subject is a role.
+    pub user: Option<User>,
+    /// The binding and role that grant it.
+    pub route: Option<String>,
+    /// The subject's place in its binding if that is what changed, or else the rule's.
+    pub span: Option<Span>,
+}
+
+/// Compares what subjects may do. `admin`, `edit` and `view` count as subjects, and so does a role that the files
+/// bind to nobody, since its bindings may be elsewhere.
+pub fn compare(old: &Authorizer, new: &Authorizer) -> Changes {
+    let holders = stand_ins(old, new);
+    let [old, new] = [old, new].map(|side| {
+        let mut side = side.clone();
+        for holder in &holders {
+            if side.roles_of(holder).next().is_some() {
+                side.store(Object::Binding(Arc::clone(holder)));
+            }
+        }
+        side
+    });
+    let mut doubts = Vec::new();
+    let gained = only_in(&new, &old, &mut doubts);
+    let lost = only_in(&old, &new, &mut doubts);
+    let mut seen = BTreeSet::new();
+    doubts.retain(|doubt| seen.insert(doubt.reason.clone()));
+    Changes { gained, lost, doubts }
+}
+
+/// The name of the bindings that stand in for a role's holders. No real name has a slash.
+const STAND_IN: &str = "holders/";
+
+fn stand_ins(old: &Authorizer, new: &Authorizer) -> Vec<Arc<Binding>> {
+    let sides = [old, new];
+    let mut bound = BTreeSet::new();
+    let mut has_bindings = false;
+    for (side, binding) in sides.iter().flat_map(|side| side.bindings().map(move |binding| (side, binding))) {
+        if !binding.subjects.is_empty() {
+            has_bindings |= !binding.meta.built_in;
+            bound.extend(side.roles_of(binding).filter_map(|(role, _)| role.meta.key()));
+        }
+    }
+    let aggregates = sides.map(|side| side.roles().filter(|role| role.aggregation.is_some()).collect::<Vec<_>>());
+    let is_part = |side: usize, role: &Role| {
+        !role.meta.is_namespaced()
+            && aggregates[side].iter().any(|whole| whole.meta.name != role.meta.name && selects(whole, role).is_yes())
+    };
+    let roles: BTreeMap<_, _> =
+        old.roles().chain(new.roles()).filter_map(|role| Some((role.meta.key()?, role))).collect();
+    let stands_alone = |(namespace, name): (&str, &str)| {
+        let versions = [0, 1].map(|side| Some((side, sides[side].role(namespace, name)?)));
+        // Beside bindings, a role on one side only is one that nobody holds yet, or any more.
+        (versions.iter().all(Option::is_some) || !has_bindings)
+            && versions.iter().flatten().any(|(side, role)| !role.meta.built_in && !is_part(*side, role))
+    };
+    let compared = |key: &(&str, &str)| {
+        matches!(key, ("", "admin" | "edit" | "view")) || (!bound.contains(key) && stands_alone(*key))
+    };
+    roles.into_iter().filter(|(key, _)| compared(key)).map(|(_, role)| Arc::new(stand_in(role))).collect()
+}
+
+fn stand_in(role: &Role) -> Binding {
+    let (span, api_group) = (role.meta.span.clone(), Text::from(GROUP));
+    let kind = if role.meta.is_namespaced() { "RoleBinding" } else { "ClusterRoleBinding" };
+    let name = Text::Known(format!("{STAND_IN}{role}"));
+    Binding {
+        meta: Meta { kind, name: name.clone(), built_in: true, ..role.meta.clone() },
+        role: RoleRef {
+            api_group: api_group.clone(),
+            kind: role.meta.kind.into(),
+            name: role.meta.name.clone(),
+            span: span.clone(),
+        },
+        subjects: vec![Subject { kind: "User".into(), api_group, name, namespace: "".into(), span }],
+    }
+}
+
+/// The role whose holders a binding stands in for.
+fn stood_for(binding: &Binding) -> Option<&str> {
+    binding.meta.name.known()?.strip_prefix(STAND_IN)
+}
+
+/// A user who is the subject, with no more groups than follow from that.
+fn member(principal: &Principal) -> User {
+    match principal {
+        Principal::User(name) => User::authenticated(name, None::<String>),
+        Principal::Group(group) if group == UNAUTHENTICATED => User::new("", [group]),
+        Principal::Group(group) if group.strip_prefix(SERVICE_ACCOUNTS).is_some_and(|rest| rest.starts_with(':')) => {
+            User::authenticated("", [SERVICE_ACCOUNTS, group])
+        }
+        Principal::Group(group) => User::authenticated("", [group]),
+    }
+}
+
+fn only_in<'a>(side: &'a Authorizer, other: &'a Authorizer, doubts: &mut Vec<Doubt>) -> Vec<Change> {
+    let shared: BTreeSet<String> = uncertain(other).into_iter().map(|(signature, _)| signature).collect();
+    doubts.extend(
+        uncertain(side).into_iter().filter(|(signature, _)| !shared.contains(signature)).map(|(_, doubt)| doubt),
+    );
+    let mut changes: BTreeMap<(Principal, &str, Target<'_>), Change> = BTreeMap::new();
+    for binding in side.bindings() {
+        let Some(namespace) = binding.meta.namespace.known() else { continue };
+        let rules: Vec<_> = side.rules_of(binding).filter(|held| held.truth.is_yes()).collect();
+        for (subject, principal) in binding.subjects.iter().filter_map(|subject| Some((subject, subject.principal()?)))
+        {
+            let user = if stood_for(binding).is_some() {
+                User::new(subject.name.to_string(), None::<String>)
+            } else {
+                member(&principal)
+            };
+            let was_bound = other.bindings_of(&user, namespace).any(|(same, ..)| {
+                same.meta.namespace == binding.meta.namespace && !same.role.differs_from(&binding.role)
+            });
+            if side.lacks_role_of(binding) && !was_bound && principal != Principal::Group(MASTERS.into()) {
+                let reason = format!("{binding} refers to {}, which is not among the files", binding.role_name());
+                doubts.push(Doubt::new(reason, &binding.role.span));
+            }
+            for held in &rules {
+                if other.any_rule(&user, namespace, |rule| Truth::from(rule == held.rule)).is_yes() {
+                    continue;
+                }
+                if held.rule.rights().nth(MOST_RIGHTS).is_some() {
+                    doubts.push(Doubt::new(
+                        format!("a rule of {} grants over {MOST_RIGHTS} rights", held.source),
+                        &held.rule.span,
+                    ));
+                    continue;
+                }
+                let grant = Grant::new(subject, binding, *held, Truth::Yes);
+                for right in held.rule.rights().filter(|right| right.is_usable(!namespace.is_empty())) {
+                    match other.any_rule(&user, namespace, |rule| rule.covers(right)) {
+                        Truth::Yes => continue,
+                        Truth::Maybe(doubt) => {
+                            doubts.push(doubt.clone());
+                            continue;
+                        }
+                        Truth::No => {}
+                    }
+                    let key = (principal.clone(), namespace, right.target);
+                    if !changes.contains_key(&key) {
+                        let user = named(&user, &principal, other);
+                        let Some(witness) = witness::find(right, namespace, &user, side, other) else {
+                            doubts.push(Doubt::new(
+                                format!("no request shows how a rule of {} changed", held.source),
+                                &held.rule.span,
+                            ));
+                            continue;
+                        };
+                        changes.insert(key.clone(), Change::new(&grant, right, was_bound, user, witness));
+                    }
+                    changes.entry(key).and_modify(|change| change.add(right));
+                }
+            }
+        }
+    }
+    let mut changes: Vec<Change> = changes.into_values().collect();
+    changes.sort_by_key(|change| (change.dangers.is_empty(), change.dangers.first().copied(), change.user.is_none()));
+    changes
+}
+
+/// A group's member gets a name that no binding has.
+fn named(user: &User, principal: &Principal, other: &Authorizer) -> User {
+    let is_free =
+        |name: &String| other.bindings().all(|binding| binding.subjects.iter().all(|subject| !subject.name.is(name)));
+    let preferred = if user.groups == [UNAUTHENTICATED] { ANONYMOUS } else { "someone" };
+    match principal {
+        Principal::User(_) => user.clone(),
+        Principal::Group(_) => {
+            User::new(witness::fresh_names(preferred).find(is_free).unwrap_or_default(), &user.groups)
+        }
+    }
+}
+
+/// Every grant that turns on an unknown value, under a text that is equal for the same grant on the other side.
+fn uncertain(side: &Authorizer) -> Vec<(String, Doubt)> {
+    let mut found = Vec::new();
+    for binding in side.bindings() {
+        for subject in &binding.subjects {
+            let seat_doubt = subject.doubt().or(binding.meta.namespace.doubt()).or(binding.role.doubt());
+            let seat = || signature([&subject.kind, &subject.namespace, &subject.name, &binding.meta.namespace]);
+            if let Some(doubt) = seat_doubt {
+                found.push((seat() + &signature([&binding.role.kind, &binding.role.name]), doubt.clone()));
+            }
+            for held in side.rules_of(binding) {
+                if let Some(doubt) = seat_doubt.or(held.truth.doubt()).or(held.rule.doubt()) {
+                    let rule = held.rule.lists().map(|(_, list)| signature(list));
+                    found.push((format!("{}{rule:?}{}", seat(), doubt.reason), doubt.clone()));
+                }
+            }
+        }
+    }
+    found
+}
+
+fn signature<'a>(texts: impl IntoIterator<Item = &'a Text>) -> String {
+    let texts = texts.into_iter().map(|text| (text.to_string(), text.doubt().map(|doubt| &doubt.reason)));
+    format!("{:?}", texts.collect::<Vec<_>>())
+}
+
+impl Change {
+    fn new(grant: &Grant<'_>, right: Right<'_>, was_bound: bool, user: User, witness: Request) -> Self {
+        let (target, name) = match right.target {
+            Target::Resource { group, resource, name } => (Request::resource("", group, resource).target(), name),
+            Target::Url(url) => (url.to_owned(), None),
+        };
+        let role = stood_for(grant.binding);
+        let seat = grant.binding.span().map(|_| grant.subject.span());
+        let route = match role {
+            Some(role) => Some(format!("aggregation from {}", grant.role)).filter(|_| grant.role.to_string() != role),
+            None => Some(grant.route()),
+        };
+        Self {
+            subject: role.map_or_else(|| grant.subject.to_string(), str::to_owned),
+            verbs: Vec::new(),
+            target,
+            name: name.map(str::to_owned),
+            namespace: Some(grant.binding.namespace()).filter(|namespace| !namespace.is_empty()),
+            dangers: Vec::new(),
+            witness,
+            user: role.is_none().then_some(user),
+            route,
+            span: if was_bound { grant.rule_span().or(seat) } else { seat.or(grant.rule_span()) }.cloned(),
+        }
+    }
+
+    fn add(&mut self, right: Right<'_>) {
+        if !self.verbs.iter().any(|verb| verb == right.verb) {
+            self.verbs.push(right.verb.to_owned());
+        }
+        self.dangers.extend(dangers(right));
+        self.dangers.sort();
+        self.dangers.dedup();
+    }
+}
+
+/// `ServiceAccount shop/web: get, list secrets in namespace shop`.
+impl std::fmt::Display for Change {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}: {} {}", self.subject, self.verbs.join(", "), self.target)?;
+        if let Some(name) = &self.name {
+            write!(f, " {}", crate::text::quoted(name))?;
+        }
+        match &self.namespace {
+            Some(namespace) => write!(f, " in namespace {namespace}"),
+            None if self.user.is_some() && self.witness.path.is_none() => f.write_str(" cluster-wide"),
+            None => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,95 @@
+//! What the server stores without complaint, though it does not do what it seems to.
+
+mod bindings;
+mod rules;
+
+use std::collections::HashMap;
+
+use seatrial_source::Span;
+
+use crate::{Loaded, Object};
+
+/// Something that is stored and can never work as written.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Lint {
+    /// A stable id.
+    pub rule: &'static str,
+    /// It leaves out the object's name.
+    pub message: String,
+    pub help: String,
+    /// `Role shop/reader`.
+    pub object: String,
+    pub span: Span,
+}
+
+/// The lints of one object.
+struct Lints<'a> {
+    object: &'a Object,
+    found: &'a mut Vec<Lint>,
+}
+
+impl Lints<'_> {
+    fn add(&mut self, rule: &'static str, span: &Span, message: String, help: impl Into<String>) {
+        self.found.push(Lint { rule, message, help: help.into(), object: self.object.to_string(), span: span.clone() });
+    }
+}
+
+impl Loaded {
+    /// In the order of the files.
+    pub fn lints(&self) -> Vec<Lint> {
+        let mut found = Vec::new();
+        let mut earlier = HashMap::new();
+        let roles = bindings::Roles::of(self);
+        for object in &self.objects {
+            let (meta, mut lints) = (object.meta(), Lints { object, found: &mut found });
+            for (key, span, known) in &meta.stray_keys {
+                let help = match closest(key, known.iter().copied()) {
+                    Some(meant) => format!("write `{meant}`"),
+                    None => format!("the fields here are {}", known.join(", ")),
+                };
+                lints.add(
+                    "rbac-unknown-field",
+                    span,
+                    format!("`{key}` is no field here: kubectl refuses it, and Helm drops it"),
+                    help,
+                );
+            }
+            let first = meta.key().and_then(|key| earlier.insert((meta.kind, key), object));
+            if let Some(first) = first.filter(|first| !means_the_same(first, object)) {
+                let message = "it is defined twice, and whichever is applied last replaces the other".to_owned();
+                lints.add(
+                    "rbac-duplicate",
+                    &meta.span,
+                    message,
+                    format!("rename it, or merge it with the one at {}", first.span()),
+                );
+            }
+            match object {
+                Object::Role(role) => rules::check(role, &self.authorizer, &mut lints),
+                Object::Binding(binding) => bindings::check(binding, &roles, &self.authorizer, &mut lints),
+            }
+        }
+        found
+    }
+}
+
+fn means_the_same(first: &Object, second: &Object) -> bool {
+    let subjects = |binding: &crate::Binding| binding.subjects.iter().map(ToString::to_string).collect::<Vec<_>>();
+    let selectors = |role: &crate::Role| role.aggregation.as_ref().map(|aggregation| aggregation.selectors.clone());
+    match (first, second) {
+        (Object::Role(first), Object::Role(second)) => {
+            first.rules == second.rules && selectors(first) == selectors(second)
+        }
+        (Object::Binding(first), Object::Binding(second)) => subjects(first) == subjects(second),
+        _ => false,
+    }
+}
+
+/// The candidate that a word is most likely a slip for.
+fn closest<'a>(word: &str, candidates: impl Iterator<Item = &'a str>) -> Option<&'a str> {
+    let word = word.to_lowercase();
+    let near = candidates.filter(|candidate| candidate.len().abs_diff(word.len()) <= 2);
+    let distances = near.map(|candidate| (strsim::damerau_levenshtein(&word, &candidate.to_lowercase()), candidate));
+    distances.filter(|(distance, _)| *distance <= 2.min(word.len() / 3)).min().map(|(_, candidate)| candidate)
+}
