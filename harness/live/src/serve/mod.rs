@@ -1,0 +1,1 @@
+//! An AWS endpoint that enforces a policy in front of an emulator.

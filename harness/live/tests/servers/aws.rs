@@ -1,0 +1,1 @@
+//! The AWS ports on the emulators.
