@@ -1,4 +1,23 @@
 //! Address sets, cluster allow lists and firewalls.
+//!
+//! [`kops`], [`hypershift`] and [`aks`] each turn a cluster's settings into an [`Exposure`]: the one model that says
+//! who gets in, and that [`compare`] sets against another.
 
+mod address_set;
+pub mod aks;
 mod cidr;
+mod comparison;
+mod exposure;
+mod fault;
+pub mod hypershift;
+pub mod kops;
+pub mod pattern;
+mod read;
 pub mod service;
+mod validator;
+
+pub use address_set::AddressSet;
+pub use comparison::{Difference, Shift, compare};
+pub use exposure::{Answer, Exposure, Opening, Source, Target};
+pub use fault::{Fault, Weight};
+pub use validator::{Validator, probably_meant};

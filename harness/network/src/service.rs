@@ -1,8 +1,12 @@
 //! Kubernetes' validation of a Service's source ranges, in the API server's own words.
 
+use seatrial_source::{Node, Span};
 use serde_json::Value;
 
 use crate::cidr::Cidr;
+use crate::read::{self, Entry};
+use crate::validator::bad_entry;
+use crate::{AddressSet, Fault, Weight};
 
 /// The older way to give source ranges. A non-empty field wins over it.
 pub const SOURCE_RANGES_ANNOTATION: &str = "service.beta.kubernetes.io/load-balancer-source-ranges";
@@ -69,6 +73,78 @@ impl ApiServer {
         Validation { errors, warnings }
     }
 
+    /// What is wrong with the source ranges of a Service; nothing at all if it has none.
+    pub fn faults(self, service: &Node) -> Option<Vec<Fault>> {
+        const PATH: &str = "spec.loadBalancerSourceRanges";
+        let annotation = service.at(&["metadata", "annotations"]).and_then(|all| all.entry(SOURCE_RANGES_ANNOTATION));
+        let annotated = annotation.and_then(|pair| {
+            let entries = split(pair.value.as_str()?).into_iter().map(|text| Entry { text, span: &pair.value.span });
+            Some((&pair.key.span, entries.collect::<Vec<_>>()))
+        });
+        let (listed, kind) =
+            match read::entries(service, PATH).and_then(|list| Ok((list, read::text(service, "spec.type")?))) {
+                Ok(settings) => settings,
+                Err(unreadable) => {
+                    let invalid = |error: seatrial_source::InputError| {
+                        Fault::new(
+                            "invalid-service",
+                            Weight::Invalid,
+                            error.span.as_ref().unwrap_or(&service.span),
+                            error.message,
+                        )
+                    };
+                    let is_set = service.get("spec")?.entry("loadBalancerSourceRanges").is_some();
+                    return is_set.then(|| vec![unreadable.into_fault().unwrap_or_else(invalid)]);
+                }
+            };
+        let mut faults = read::misplaced(service, &["loadBalancerSourceRanges"], PATH);
+        let (place, entries) = match &annotated {
+            _ if !listed.is_empty() => (read::place(service, PATH), &listed),
+            Some((place, entries)) => (*place, entries),
+            None => return Some(faults).filter(|faults| !faults.is_empty()),
+        };
+        if kind != "LoadBalancer" {
+            let message = "Kubernetes refuses source ranges on a Service that is no load balancer";
+            let fault = Fault::new("invalid-service", Weight::Invalid, place, message);
+            faults.push(
+                fault
+                    .note("Forbidden: may only be used when `type` is 'LoadBalancer'")
+                    .help("remove them, or set that type"),
+            );
+        }
+        faults.extend(entries.iter().filter_map(|entry| self.entry_fault(entry.text.trim(), entry.span, None)));
+
+        let set = |list: &[Entry]| {
+            AddressSet::from_iter(list.iter().filter_map(|entry| Some(Cidr::parse(entry.text.trim())?.range())))
+        };
+        if let Some((place, _)) =
+            annotated.as_ref().filter(|(_, other)| !other.is_empty() && set(other) != set(entries))
+        {
+            let message = format!("the annotation's ranges are ignored, because `{PATH}` is set and lists others");
+            faults.push(
+                Fault::new("allow-list-ignored", Weight::Error, place, message).help("keep one list, in the field"),
+            );
+        }
+        Some(faults)
+    }
+
+    /// A fault for an entry that this server refuses, or that a strict one will, after an earlier layer accepted it.
+    pub(crate) fn entry_fault(self, text: &str, span: &Span, earlier: Option<&str>) -> Option<Fault> {
+        let reason = self.strict().refusal(text)?;
+        let (rule, weight, message) = match (self.refusal(text), earlier) {
+            (Some(_), None) => ("invalid-cidr", Weight::Invalid, format!("Kubernetes refuses `{text}`")),
+            (Some(_), Some(earlier)) => {
+                let message = format!("{earlier} accepts `{text}`, but Kubernetes refuses it on the Service");
+                ("cidr-refused-later", Weight::Error, message)
+            }
+            (None, _) => {
+                let message = format!("Kubernetes refuses `{text}` on a Service once `StrictIPCIDRValidation` is on");
+                ("cidr-refused-when-strict", Weight::Warning, message)
+            }
+        };
+        Some(bad_entry(rule, weight, text, span, message).note(format!("Invalid value: {text:?}: {reason}")))
+    }
+
     /// Why one entry is refused.
     pub(crate) fn refusal(self, entry: &str) -> Option<&'static str> {
         match Cidr::parse(entry.trim()) {
@@ -102,7 +178,7 @@ impl Validation {
 }
 
 /// The entries of the annotation.
-pub(crate) fn split(annotation: &str) -> Vec<&str> {
+fn split(annotation: &str) -> Vec<&str> {
     if annotation.trim().is_empty() { Vec::new() } else { annotation.split(',').collect() }
 }
 
