@@ -69,13 +69,13 @@ pub fn compare_crds(old: &Node, new: &Node) -> SchemaDifference {
     difference
 }
 
-struct Version<'a> {
-    name: &'a str,
+pub(super) struct Version<'a> {
+    pub(super) name: &'a str,
     is_stored: bool,
-    schema: &'a Node,
+    pub(super) schema: &'a Node,
 }
 
-fn versions(crd: &Node) -> Vec<Version<'_>> {
+pub(super) fn versions(crd: &Node) -> Vec<Version<'_>> {
     let listed = crd.at(&["spec", "versions"]).and_then(Node::as_list).unwrap_or_default();
     let read = |version| {
         Some(Version {
@@ -153,7 +153,7 @@ impl SchemaDifference {
     }
 }
 
-fn language(schema: &Node) -> Result<Language, String> {
+pub(super) fn language(schema: &Node) -> Result<Language, String> {
     if let Some(key) = ["format", "allOf", "anyOf", "oneOf", "not"].into_iter().find(|key| schema.get(key).is_some()) {
         return Err(format!("it has `{key}`, which is not modelled"));
     }

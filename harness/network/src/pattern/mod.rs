@@ -1,5 +1,6 @@
 //! The strings that a CustomResourceDefinition accepts in a field, as automata that can be compared exactly.
 
+mod admission;
 mod crd;
 mod re2;
 
@@ -11,6 +12,7 @@ use regex_automata::util::{primitives::StateID, start};
 use regex_automata::{Anchored, MatchKind};
 use regex_syntax::hir::{Dot, Hir, Repetition};
 
+pub use admission::Admission;
 pub use crd::{FieldChange, SchemaDifference, compare_crds, field_language};
 
 /// Bounds on the work that one pattern can cause: the bytes of an automaton, and the states of a comparison.

@@ -1,6 +1,8 @@
 use seatrial_network::service::{ApiServer, SOURCE_RANGES_ANNOTATION};
 use serde_json::{Value, json};
 
+use crate::support::{quoted, verdicts, with_unknowns, yaml};
+
 fn service(kind: &str, field: &Value, annotation: &Value) -> Value {
     json!({
         "metadata": {"annotations": {SOURCE_RANGES_ANNOTATION: annotation}},
@@ -59,5 +61,47 @@ fn each_release_has_its_own_answer() {
         assert_eq!(!answer.errors.is_empty(), refused, "1.{minor} {entry}");
         assert_eq!(answer.warnings.len(), usize::from(warning.is_some()), "1.{minor} {entry}");
         assert!(warning.is_none_or(|text| answer.warnings[0].contains(text)), "{answer:?}");
+    }
+}
+
+#[test]
+fn a_manifest_is_checked_where_it_was_written() {
+    let faults = |kind: &str, field: Value, annotation: Value| {
+        ApiServer::default().faults(&with_unknowns(yaml(&service(kind, &field, &annotation).to_string())))
+    };
+    let range = || json!(["192.0.2.0/24"]);
+    assert_eq!(faults("ClusterIP", json!([]), Value::Null), None);
+    assert_eq!(ApiServer::default().faults(&yaml("spec: {type: 7}")), None);
+    for (kind, field, annotation, expected) in [
+        ("LoadBalancer", range(), Value::Null, &[][..]),
+        ("LoadBalancer", range(), json!("192.0.2.0/25, 192.0.2.128/25"), &[]),
+        ("LoadBalancer", range(), json!(""), &[]),
+        ("LoadBalancer", range(), json!("10.0.0.0/8"), &["Error allow-list-ignored"]),
+        ("LoadBalancer", json!([]), json!("10.0.0.0/8, x"), &["Invalid invalid-cidr"]),
+        ("LoadBalancer", json!(["192.0.2.1/24"]), Value::Null, &["Warning cidr-refused-when-strict"]),
+        ("LoadBalancer", json!("192.0.2.0/24"), Value::Null, &["Invalid invalid-service"]),
+        ("LoadBalancer", json!(["?"]), Value::Null, &["Unknown unknown-exposure"]),
+        ("NodePort", range(), Value::Null, &["Invalid invalid-service"]),
+        ("ClusterIP", Value::Null, json!(""), &["Invalid invalid-service"]),
+    ] {
+        assert_eq!(
+            verdicts(&faults(kind, field.clone(), annotation.clone()).unwrap()),
+            expected,
+            "{kind} {field} {annotation}"
+        );
+    }
+    let stray = ApiServer::default().faults(&yaml("spec: {loadbalancerSourceRanges: [10.0.0.0/8]}")).unwrap();
+    assert_eq!(
+        (verdicts(&stray), quoted(&stray[0])),
+        (vec!["Error allow-list-ignored".to_owned()], "loadbalancerSourceRanges")
+    );
+
+    for (entry, help) in [
+        ("192.0.2.1/24", "write `192.0.2.0/24`, or `192.0.2.1/32` for that one address"),
+        ("192.0.02.0/24", "write `192.0.2.0/24`"),
+        ("10.0.0.0/8,11.0.0.0/8", "give each range an entry of its own"),
+        ("office", "write a range such as `192.0.2.0/24`"),
+    ] {
+        assert_eq!(faults("LoadBalancer", json!([entry]), Value::Null).unwrap()[0].help.as_deref(), Some(help));
     }
 }
