@@ -101,7 +101,7 @@ fn same(old: Option<&Node>, new: Option<&Node>) -> bool {
     matches!((old.map(Node::to_json).transpose(), new.map(Node::to_json).transpose()), (Ok(old), Ok(new)) if old == new)
 }
 
-fn keys<'a>(nodes: [Option<&'a Node>; 2]) -> BTreeSet<&'a str> {
+fn keys(nodes: [Option<&Node>; 2]) -> BTreeSet<&str> {
     nodes.into_iter().filter_map(|node| node?.as_map()).flatten().filter_map(|entry| entry.key.as_str()).collect()
 }
 
