@@ -1,8 +1,12 @@
 //! What an evaluation gives.
 
+use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use seatrial_source::Span;
+
+use crate::{Value, Versions};
 
 /// A root module, evaluated with every module that it calls.
 #[derive(Debug, Clone)]
@@ -10,10 +14,14 @@ use seatrial_source::Span;
 pub struct Configuration {
     /// The root module's directory.
     pub directory: PathBuf,
-    /// Every `module` block, those of called modules included.
+    /// Every `module` block that may have an instance, those of called modules included.
     pub module_calls: Vec<ModuleCall>,
     /// Every file that was read: source, variables, and what `file` and `templatefile` name.
     pub files: Vec<PathBuf>,
+    pub(crate) resources: Vec<Resource>,
+    pub(crate) by_address: HashMap<String, usize>,
+    pub(crate) outputs: BTreeMap<String, Value>,
+    pub(crate) versions: BTreeMap<String, Versions>,
 }
 
 /// A `module` block.
@@ -32,4 +40,58 @@ pub struct ModuleCall {
     pub unread: Option<String>,
     /// The `version` argument, else the `source` argument.
     pub span: Span,
+}
+
+/// One instance of a resource or a data source.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Resource {
+    /// `module.irsa.aws_iam_role.this[0]`. The key is `*` where it is not known.
+    pub address: String,
+    /// The type: `aws_iam_role`.
+    pub kind: String,
+    /// Whether it only reads.
+    pub is_data: bool,
+    /// The block's first line.
+    pub span: Span,
+    /// Arguments, nested blocks as lists, and the computed attributes that follow from them.
+    pub body: Value,
+    /// Why it may not exist, or may exist many times: its `count` or `for_each`, or a module's, is not known.
+    pub doubt: Option<Arc<str>>,
+    /// The `provider` block that configures it, if there is one.
+    pub provider: Option<Arc<Provider>>,
+}
+
+/// A `provider` block.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Provider {
+    /// `kubernetes`, or with an alias `kubernetes.admin`.
+    pub name: String,
+    /// The block's first line.
+    pub span: Span,
+    /// Arguments, and nested blocks as lists.
+    pub body: Value,
+}
+
+impl Configuration {
+    /// Every instance, each after those that it refers to.
+    pub fn resources(&self) -> &[Resource] {
+        &self.resources
+    }
+
+    /// The instance that a value was read from.
+    pub fn source_of(&self, value: &Value) -> Option<&Resource> {
+        self.resources.get(*self.by_address.get(&value.reference()?.address)?)
+    }
+
+    /// The root module's outputs, by name.
+    pub fn outputs(&self) -> &BTreeMap<String, Value> {
+        &self.outputs
+    }
+
+    /// The versions of a provider that the lock file, or else every constraint, allows.
+    pub fn provider_versions(&self, name: &str) -> Versions {
+        self.versions.get(name).cloned().unwrap_or_default()
+    }
 }

@@ -1,6 +1,7 @@
 //! How the evaluator reaches files. It opens none itself.
 
-use std::path::Path;
+use std::fmt;
+use std::path::{Component, Path, PathBuf};
 
 use seatrial_source::File;
 
@@ -8,7 +9,7 @@ use seatrial_source::File;
 ///
 /// Paths are the root module's directory, as given, joined with what the source names and with `.` and `..` folded
 /// away where they can be. The source is not trusted: an implementation refuses a path that leaves the repository.
-pub trait Files {
+pub trait Files: Sync {
     /// The decoded text of a file.
     ///
     /// # Errors
@@ -30,4 +31,26 @@ pub enum FileError {
     Missing,
     /// The cause, as a clause: "it lies outside the repository".
     Refused(String),
+}
+
+impl fmt::Display for FileError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Missing => "it does not exist",
+            Self::Refused(cause) => cause,
+        })
+    }
+}
+
+/// Joins two paths, and folds `.` and `..` away without asking the disk.
+pub(crate) fn join(base: &Path, path: impl AsRef<Path>) -> PathBuf {
+    let mut folded = PathBuf::new();
+    for part in base.join(path).components() {
+        match part {
+            Component::CurDir => {}
+            Component::ParentDir if folded.file_name().is_some() => drop(folded.pop()),
+            _ => folded.push(part),
+        }
+    }
+    if folded.as_os_str().is_empty() { PathBuf::from(".") } else { folded }
 }

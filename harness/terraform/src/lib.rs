@@ -1,7 +1,23 @@
 //! Evaluates Terraform source without a plan or credentials.
+//!
+//! What cannot be known from the files is an unknown value in that one place, with its reason. The crate opens no
+//! file and runs no command: it reads through [`Files`].
 
 mod configuration;
+mod eval;
 mod files;
+mod functions;
+mod limits;
+mod module;
+mod providers;
+mod roots;
+mod syntax;
+mod value;
+mod version;
 
-pub use configuration::{Configuration, ModuleCall};
+pub use configuration::{Configuration, ModuleCall, Provider, Resource};
 pub use files::{FileError, Files};
+pub use providers::AwsLocation;
+pub use roots::evaluate;
+pub use value::{Reference, Value};
+pub use version::Versions;

@@ -1,0 +1,184 @@
+//! Resources and the bodies of blocks: `count`, `for_each` and `dynamic`.
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use seatrial_source::Span;
+
+use super::expression::within_limits;
+use super::{Evaluator, Instance, Outcome, Scope, Stop};
+use crate::syntax::{Block, Body, Expr};
+use crate::value::{Map, Reference, Value};
+use crate::{Resource, limits, providers};
+
+/// What is said to Terraform, not to the provider.
+const META: [&str; 7] = ["count", "for_each", "provider", "depends_on", "lifecycle", "provisioner", "connection"];
+
+#[derive(Clone, Copy)]
+pub(super) enum Repetition {
+    Single,
+    Count,
+    ForEach,
+}
+
+/// One instance of a block.
+#[derive(Clone)]
+pub(super) struct Copy {
+    pub scope: Scope,
+    key: Value,
+    /// `[0]`, `["a"]`, or nothing.
+    pub suffix: String,
+    pub doubt: Option<Arc<str>>,
+}
+
+impl Repetition {
+    /// The value of the block's name, from those of its instances.
+    pub(super) fn gather<'a>(self, mut values: impl Iterator<Item = (&'a Copy, Value)>, span: &Span) -> Value {
+        match self {
+            Self::Single => values.next().map_or_else(|| Value::null(span), |(_, value)| value),
+            Self::Count => Value::list(values.map(|(copy, value)| value.doubted(copy.doubt.as_ref())).collect(), span),
+            Self::ForEach => {
+                let mut map = Map::default();
+                values.for_each(|(copy, value)| map.insert(copy.key.clone().doubted(copy.doubt.as_ref()), value));
+                map.finish(span)
+            }
+        }
+    }
+}
+
+impl Evaluator<'_> {
+    pub(super) fn copies(&mut self, block: &Block, scope: &Scope) -> Outcome<(Repetition, Vec<Copy>)> {
+        let span = &block.header;
+        if let Some(count) = block.body.expr("count") {
+            return Ok((Repetition::Count, self.counted(count, scope)?));
+        }
+        let Some(collection) = block.body.expr("for_each") else {
+            let only = Copy { scope: scope.clone(), key: Value::null(span), suffix: String::new(), doubt: None };
+            return Ok((Repetition::Single, vec![only]));
+        };
+        let mut copies = Vec::new();
+        for item in self.items_of(collection, scope)? {
+            self.spend(16 + item.key.bulk().size, span)?;
+            let key = item.key.to_text().unwrap_or_else(|| item.key.clone());
+            let suffix = match key.optional().unwrap_or(&key).as_str() {
+                Some(name) if item.doubt.is_none() => format!("[{name:?}]"),
+                _ if copies.is_empty() => "[*]".to_owned(),
+                _ => format!("[*{}]", copies.len()),
+            };
+            copies.push(Copy { scope: scope.with("each", item.to_object(span)), key, suffix, doubt: item.doubt });
+        }
+        Ok((Repetition::ForEach, copies))
+    }
+
+    fn counted(&mut self, count: &Expr, scope: &Scope) -> Outcome<Vec<Copy>> {
+        let span = &count.span;
+        let copy = |key: Value, suffix, doubt| {
+            let mut count = Map::default();
+            count.set("index", key.clone());
+            Copy { scope: scope.with("count", count.finish(span)), key, suffix, doubt }
+        };
+        let count = self.argument(count, scope)?;
+        // 0.11 took a boolean for a count.
+        let number = count.as_number().or_else(|| count.as_bool().map(f64::from));
+        let Some(number) = number.filter(|number| *number >= 0.0 && number.fract() == 0.0) else {
+            let reason = if count.is_known() {
+                format!("the count at {span} is not a whole number").into()
+            } else {
+                count.reason()
+            };
+            return Ok(vec![copy(Value::unknown(reason.clone(), span), "[*]".into(), Some(reason))]);
+        };
+        if number > limits::INSTANCES as f64 {
+            return Err(limits::exceeded(span, limits::INSTANCES, "instances of resources and modules").into());
+        }
+        self.spend(24 * number as usize, span)?;
+        Ok((0..number as usize).map(|at| copy(Value::number(at as f64, span), format!("[{at}]"), None)).collect())
+    }
+
+    fn items_of(&mut self, collection: &Expr, scope: &Scope) -> Outcome<Vec<super::loops::Item>> {
+        let value = self.argument(collection, scope)?;
+        match self.items(&value) {
+            Err(failure @ Stop::Failed(_)) => self.items(&super::settle(Err(failure), &collection.span)?),
+            items => items,
+        }
+    }
+
+    pub(super) fn resource(&mut self, instance: &Rc<Instance>, name: &str, block: &Block) -> Outcome {
+        let kind = block.labels.first().map_or("", String::as_str);
+        let implied = || kind.split('_').next().unwrap_or_default().to_owned();
+        let provider = block.body.expr("provider").and_then(Expr::dotted).unwrap_or_else(implied);
+        let is_data = block.kind != "resource";
+        let (repetition, copies) = self.copies(block, &Scope::of(instance))?;
+        let mut values = Vec::new();
+        for copy in &copies {
+            self.admit_instance(&block.header)?;
+            let address = format!("{}{name}{}", instance.prefix, copy.suffix);
+            self.spend(address.len() / 4, &block.header)?;
+            let mut body = self.body(&block.body, &META, &copy.scope)?;
+            let location = match kind.starts_with("aws_") {
+                true => Some(self.aws_location(instance, &provider, &block.header)?),
+                false => None,
+            };
+            let site = providers::Site { kind, is_data, address: &address, span: &block.header, location };
+            providers::complete(self, &site, &mut body)?;
+            let reference = Some(Arc::new(Reference { address: address.clone(), path: Vec::new(), decoded: false }));
+            let body = within_limits(Value { reference, ..body.finish(&block.span) }, &block.header)?;
+            // Whoever reads the resource walks all of it, shared or not.
+            self.spend(body.bulk().size, &block.header)?;
+            let doubt = instance.doubt.clone().or_else(|| copy.doubt.clone());
+            let span = block.header.clone();
+            let resource =
+                Resource { address, kind: kind.into(), is_data, span, body: body.clone(), doubt, provider: None };
+            self.resources.push((resource, instance.clone(), provider.clone()));
+            values.push(body);
+        }
+        Ok(repetition.gather(copies.iter().zip(values), &block.header))
+    }
+
+    /// Arguments by name, and nested blocks as lists by type.
+    pub(super) fn body(&mut self, body: &Body, skipped: &[&str], scope: &Scope) -> Outcome<Map> {
+        let mut map = Map::default();
+        map.is_open = true;
+        for attribute in body.attributes.iter().filter(|attribute| !skipped.contains(&attribute.name.as_str())) {
+            self.spend(8 + attribute.name.len() / 8, &attribute.name_span)?;
+            map.insert(Value::string(&attribute.name, &attribute.name_span), self.argument(&attribute.value, scope)?);
+        }
+        let mut nested = BTreeMap::<&str, (&Span, Vec<Value>)>::new();
+        for block in body.blocks.iter().filter(|block| !skipped.contains(&block.kind.as_str())) {
+            let (kind, values) = match (block.kind.as_str(), &block.labels[..]) {
+                ("dynamic", [kind]) => (kind.as_str(), self.dynamic(kind, block, scope)?),
+                (kind, _) => (kind, vec![self.nested_block(block, scope)?]),
+            };
+            nested.entry(kind).or_insert((&block.header, Vec::new())).1.extend(values);
+        }
+        for (kind, (span, values)) in nested {
+            self.spend(8 + kind.len() / 8, span)?;
+            map.insert(Value::string(kind, span), Value::list(values, span));
+        }
+        Ok(map)
+    }
+
+    fn nested_block(&mut self, block: &Block, scope: &Scope) -> Outcome {
+        self.spend(16, &block.header)?;
+        self.depth += 1;
+        let body = self.body(&block.body, &[], scope);
+        self.depth -= 1;
+        Ok(body?.finish(&block.span))
+    }
+
+    fn dynamic(&mut self, kind: &str, block: &Block, scope: &Scope) -> Outcome<Vec<Value>> {
+        let content = block.body.blocks.iter().find(|inner| inner.kind == "content");
+        let Some((collection, content)) = block.body.expr("for_each").zip(content) else {
+            let reason = format!("the `dynamic` block at {} lacks `for_each` or `content`", block.header);
+            return Ok(vec![Value::unknown(reason, &block.header).to_run()]);
+        };
+        let iterator = block.body.expr("iterator").and_then(Expr::dotted).unwrap_or_else(|| kind.to_owned());
+        let mut values = Vec::new();
+        for item in self.items_of(collection, scope)? {
+            let scope = scope.with(&iterator, item.to_object(&block.header));
+            values.push(self.nested_block(content, &scope)?.doubted(item.doubt.as_ref()));
+        }
+        Ok(values)
+    }
+}

@@ -1,0 +1,162 @@
+//! Expressions, by their form.
+
+use seatrial_source::Span;
+
+use super::{Evaluator, Outcome, Scope, Stop, failed, settle};
+use crate::syntax::{Expr, Form};
+use crate::value::{Hint, Kind, Map, Value};
+use crate::{functions, limits};
+
+impl Evaluator<'_> {
+    pub(super) fn eval(&mut self, expr: &Expr, scope: &Scope) -> Outcome {
+        let span = &expr.span;
+        self.spend(2, span)?;
+        if self.depth >= limits::EXPRESSION_DEPTH {
+            return Err(limits::exceeded(span, limits::EXPRESSION_DEPTH, "expressions that wait on one another").into());
+        }
+        self.depth += 1;
+        let outcome = self.eval_form(expr, scope);
+        self.depth -= 1;
+        let value = match outcome {
+            Err(Stop::Unknown(reason)) => {
+                self.doubts.raise();
+                Value::unknown(reason, span)
+            }
+            other => other?,
+        };
+        within_limits(value, span)
+    }
+
+    /// An argument's value, which is unknown if its expression fails.
+    pub(super) fn argument(&mut self, expr: &Expr, scope: &Scope) -> Outcome {
+        settle(self.eval(expr, scope), &expr.span)
+    }
+
+    fn eval_form(&mut self, expr: &Expr, scope: &Scope) -> Outcome {
+        let span = &expr.span;
+        match &expr.form {
+            Form::Null => Ok(Value::null(span)),
+            Form::Bool(flag) => Ok(Value::bool(*flag, span)),
+            Form::Number(number) => Ok(Value::number(*number, span)),
+            Form::String(text) => self.spend(4 + text.len() / 16, span).map(|()| Value::string(text, span)),
+            Form::Template(template) => self.template(template, span, scope),
+            Form::Tuple(items) => Ok(Value::list(self.eval_all(items, scope)?, span)),
+            Form::Object(pairs) => self.object(pairs, span, scope),
+            Form::Name(name, steps) => {
+                let (start, rest) = self.resolve(name, steps, span, scope)?;
+                self.traverse(start, rest, span, scope)
+            }
+            Form::Traversal(start, steps) => {
+                let start = self.eval(start, scope)?;
+                self.traverse(start, steps, span, scope)
+            }
+            Form::Call { name, arguments, expand_last } => self.function(name, arguments, *expand_last, span, scope),
+            Form::Unary(operator, operand) => self.unary(*operator, operand, span, scope),
+            Form::Binary(operator, sides) => self.binary(*operator, sides, span, scope),
+            Form::Conditional(parts) => self.conditional(parts, span, scope),
+            Form::For(each) => self.for_expression(each, span, scope),
+            Form::Opaque(reason) => Err(Stop::Unknown((*reason).into())),
+        }
+    }
+
+    fn eval_all(&mut self, exprs: &[Expr], scope: &Scope) -> Outcome<Vec<Value>> {
+        exprs.iter().map(|expr| self.eval(expr, scope)).collect()
+    }
+
+    fn object(&mut self, pairs: &[(Expr, Expr)], span: &Span, scope: &Scope) -> Outcome {
+        let mut map = Map::default();
+        for (key, value) in pairs {
+            let key = self.key(key, scope)?;
+            self.spend(if key.is_known() { 8 } else { 8 + map.len() }, span)?;
+            map.overwrite(key, self.eval(value, scope)?);
+        }
+        Ok(map.finish(span))
+    }
+
+    pub(super) fn key(&mut self, expr: &Expr, scope: &Scope) -> Outcome {
+        let key = self.eval(expr, scope)?;
+        self.spend(key.bulk().size, &expr.span)?;
+        key.to_text().map_or_else(|| failed(format!("{} cannot be a key", key.type_name())), Ok)
+    }
+
+    fn function(&mut self, name: &str, arguments: &[Expr], expand_last: bool, span: &Span, scope: &Scope) -> Outcome {
+        let name = name.strip_prefix("core::").unwrap_or(name);
+        match (name, arguments) {
+            ("try", _) if !expand_last => return self.first_that_works(arguments, span, scope),
+            ("can", [expr]) => {
+                return match self.attempt(expr, scope)? {
+                    Some((value, false)) => Ok(Value::unknown(value.reason(), span)),
+                    works => Ok(Value::bool(works.is_some(), span)),
+                };
+            }
+            _ => {}
+        }
+        let mut values = self.eval_all(arguments, scope)?;
+        if expand_last && let Some(last) = values.pop() {
+            match &last.kind {
+                Kind::List(list) if !list.items.iter().any(Value::is_run) => values.extend(list.items.iter().cloned()),
+                Kind::List(_) | Kind::Unknown(_) => return Err(Stop::Unknown(last.reason())),
+                _ => return failed(format!("`...` expands a list, not {}", last.type_name())),
+            }
+        }
+        if values.iter().any(Value::is_opaque) {
+            self.doubts.raise();
+        }
+        functions::call(self, name, &values, span)
+    }
+
+    /// The value unless it fails, and whether it would not fail whatever its unknowns turn out to be.
+    fn attempt(&mut self, expr: &Expr, scope: &Scope) -> Outcome<Option<(Value, bool)>> {
+        let outer = std::mem::take(&mut self.doubts);
+        let outcome = self.eval(expr, scope);
+        let is_sure = !std::mem::replace(&mut self.doubts, outer).is_raised();
+        match outcome {
+            Err(Stop::Failed(_)) => Ok(None),
+            other => Ok(Some((other?, is_sure))),
+        }
+    }
+
+    fn first_that_works(&mut self, candidates: &[Expr], span: &Span, scope: &Scope) -> Outcome {
+        let mut unsure = Vec::new();
+        let mut chosen = None;
+        for candidate in candidates {
+            match self.attempt(candidate, scope)? {
+                Some((value, false)) => unsure.push(value),
+                Some((value, true)) => {
+                    chosen = Some(value);
+                    break;
+                }
+                None => {}
+            }
+        }
+        let Some(mut chosen) = chosen.or_else(|| unsure.pop().inspect(|_| self.doubts.raise())) else {
+            return failed("no argument of `try` has a value");
+        };
+        for earlier in unsure.into_iter().rev() {
+            let reason = if earlier.is_known() {
+                "it is not known whether this `try` succeeds".into()
+            } else {
+                earlier.reason()
+            };
+            chosen = match earlier.reference {
+                Some(_) if earlier.is_opaque() && earlier.fallback().is_none() => {
+                    Value { reference: earlier.reference, ..Value::hinted(reason, Hint::Fallback(chosen), span) }
+                }
+                _ => super::operators::either(&earlier, &chosen, &reason, span),
+            };
+            chosen = within_limits(chosen, span)?;
+        }
+        Ok(chosen)
+    }
+}
+
+pub(super) fn within_limits(value: Value, span: &Span) -> Outcome {
+    let bulk = value.bulk();
+    if bulk.size > limits::VALUE_SIZE {
+        return Err(limits::exceeded(span, limits::VALUE_SIZE, "elements in one value").into());
+    }
+    if bulk.depth > limits::VALUE_DEPTH {
+        return Err(limits::exceeded(span, limits::VALUE_DEPTH, "levels in one value").into());
+    }
+    Ok(value)
+}

@@ -1,0 +1,229 @@
+//! The evaluator. Each name is evaluated when it is first needed, and once.
+
+mod access;
+mod blocks;
+mod expression;
+mod loops;
+mod modules;
+mod names;
+mod operators;
+mod providers;
+mod template;
+mod types;
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+use std::sync::Arc;
+
+pub(crate) use access::{Doubts, index};
+pub(crate) use operators::equal;
+use seatrial_source::{File, InputError, Span};
+
+use crate::files::join;
+use crate::module::{Installed, Loader, Module, VariableFiles};
+use crate::syntax::Expr;
+use crate::{AwsLocation, Configuration, FileError, ModuleCall, Provider, Resource, Value, limits};
+
+/// Why an expression has no value.
+#[derive(Debug)]
+pub(crate) enum Stop {
+    /// Terraform would report an error here, which `try` and `can` catch.
+    Failed(String),
+    /// It has a value, which cannot be known: the reason.
+    Unknown(Arc<str>),
+    /// The whole evaluation ends.
+    Refused(Vec<InputError>),
+}
+
+impl From<InputError> for Stop {
+    fn from(error: InputError) -> Self {
+        Self::Refused(vec![error])
+    }
+}
+
+pub(crate) type Outcome<T = Value> = Result<T, Stop>;
+
+pub(crate) fn failed<T>(message: impl Into<String>) -> Outcome<T> {
+    Err(Stop::Failed(message.into()))
+}
+
+/// The names that an expression can see.
+#[derive(Clone)]
+pub(crate) struct Scope {
+    /// The module instance. A template file and a `.tfvars` file have none.
+    instance: Option<Rc<Instance>>,
+    bindings: Option<Rc<Binding>>,
+}
+
+struct Binding {
+    name: String,
+    value: Value,
+    outer: Option<Rc<Binding>>,
+}
+
+/// One instance of a module.
+struct Instance {
+    id: usize,
+    module: Rc<Module>,
+    /// What its resources' addresses start with: `module.a["x"].`
+    prefix: String,
+    /// The names of the `module` blocks that lead to it.
+    path: Vec<String>,
+    /// The scope of the block that calls it.
+    caller: Option<Scope>,
+    doubt: Option<Arc<str>>,
+}
+
+impl Scope {
+    const EMPTY: Self = Self { instance: None, bindings: None };
+
+    fn of(instance: &Rc<Instance>) -> Self {
+        Self { instance: Some(instance.clone()), bindings: None }
+    }
+
+    fn with(&self, name: &str, value: Value) -> Self {
+        let binding = Binding { name: name.into(), value, outer: self.bindings.clone() };
+        Self { instance: self.instance.clone(), bindings: Some(Rc::new(binding)) }
+    }
+
+    fn bound(&self, name: &str) -> Option<&Value> {
+        let mut chain = std::iter::successors(self.bindings.as_deref(), |binding| binding.outer.as_deref());
+        chain.find(|binding| binding.name == name).map(|binding| &binding.value)
+    }
+}
+
+/// A name within a module instance. In the tables below, `None` marks one that is under evaluation.
+type Key = (usize, String);
+
+pub(crate) struct Evaluator<'a> {
+    pub loader: &'a Loader<'a>,
+    pub doubts: Doubts,
+    location: &'a AwsLocation,
+    root: PathBuf,
+    installed: Installed,
+    variables: Rc<VariableFiles>,
+    values: HashMap<Key, Option<Value>>,
+    calls: HashMap<Key, Option<Rc<modules::Call>>>,
+    providers: HashMap<Key, Arc<Provider>>,
+    texts: HashMap<PathBuf, Result<File, FileError>>,
+    templates: HashMap<PathBuf, Rc<Expr>>,
+    instances: Vec<Rc<Instance>>,
+    /// Each with the provider that it asks for, which is evaluated last.
+    resources: Vec<(Resource, Rc<Instance>, String)>,
+    module_calls: BTreeMap<(String, String), ModuleCall>,
+    depth: usize,
+}
+
+/// Evaluates one root module.
+pub(crate) fn root(
+    directory: &Path,
+    loader: &Loader,
+    location: &AwsLocation,
+) -> Result<Configuration, Vec<InputError>> {
+    let module = loader.module(directory)?;
+    let root = Instance { id: 0, module, prefix: String::new(), path: Vec::new(), caller: None, doubt: None };
+    let evaluator = Evaluator {
+        loader,
+        doubts: Doubts::default(),
+        location,
+        root: directory.into(),
+        installed: Installed::read(directory, loader.files),
+        variables: Rc::new(VariableFiles::read(directory, loader).map_err(|error| vec![error])?),
+        values: HashMap::new(),
+        calls: HashMap::new(),
+        providers: HashMap::new(),
+        texts: HashMap::new(),
+        templates: HashMap::new(),
+        instances: vec![Rc::new(root)],
+        resources: Vec::new(),
+        module_calls: BTreeMap::new(),
+        depth: 0,
+    };
+    evaluator.run().map_err(|stop| match stop {
+        Stop::Refused(errors) => errors,
+        Stop::Failed(cause) => vec![InputError::new(cause)],
+        Stop::Unknown(cause) => vec![InputError::new(&*cause)],
+    })
+}
+
+impl Evaluator<'_> {
+    fn run(mut self) -> Outcome<Configuration> {
+        let mut outputs = BTreeMap::new();
+        let mut next = 0;
+        while let Some(instance) = self.instances.get(next).cloned() {
+            for (name, block) in &instance.module.blocks {
+                self.spend(1, &block.header)?;
+                match (block.kind.as_str(), &block.labels[..]) {
+                    ("resource" | "data", _) => drop(self.named(&instance, name, &block.header)?),
+                    ("module", _) => drop(self.call(&instance, name, block)?),
+                    ("output", [label]) if next == 0 => {
+                        outputs.insert(label.clone(), self.named(&instance, name, &block.header)?);
+                    }
+                    _ => {}
+                }
+            }
+            next += 1;
+        }
+        let mut resources = Vec::new();
+        for (resource, instance, provider) in std::mem::take(&mut self.resources) {
+            resources.push(Resource { provider: self.provider(&instance, &provider)?, ..resource });
+        }
+        let modules: BTreeMap<_, _> = self.instances.iter().map(|it| (&it.module.directory, &*it.module)).collect();
+        let named = self.texts.iter().filter(|(_, text)| text.is_ok()).map(|(path, _)| path);
+        let files: BTreeSet<_> =
+            modules.values().flat_map(|module| &module.files).chain(&self.variables.paths).chain(named).collect();
+        Ok(Configuration {
+            files: files.into_iter().cloned().collect(),
+            versions: self.provider_versions(modules.into_values()),
+            by_address: resources.iter().enumerate().map(|(index, it)| (it.address.clone(), index)).collect(),
+            resources,
+            outputs,
+            module_calls: self.module_calls.into_values().collect(),
+            directory: self.root,
+        })
+    }
+
+    pub(crate) fn spend(&self, steps: usize, span: &Span) -> Outcome<()> {
+        Ok(self.loader.budget.spend(steps, span)?)
+    }
+
+    /// Counts one more instance of a resource or a module.
+    fn admit_instance(&self, span: &Span) -> Outcome<()> {
+        if self.instances.len() + self.resources.len() >= limits::INSTANCES {
+            return Err(limits::exceeded(span, limits::INSTANCES, "instances of resources and modules").into());
+        }
+        self.spend(40, span)
+    }
+
+    /// A path as the source writes it, which Terraform takes from the root module's directory.
+    pub(crate) fn path(&self, written: &str) -> PathBuf {
+        join(&self.root, written)
+    }
+
+    pub(crate) fn read(&mut self, path: &Path, span: &Span) -> Outcome<Result<File, FileError>> {
+        if let Some(known) = self.texts.get(path) {
+            return Ok(known.clone());
+        }
+        let text = self.loader.files.read(path);
+        self.spend(500 + text.as_ref().map_or(0, |file| file.text().len() / 16), span)?;
+        self.texts.insert(path.into(), text.clone());
+        Ok(text)
+    }
+
+    /// A file that the configuration needs. It may be one that only the machine that applies it has.
+    pub(crate) fn read_named(&mut self, written: &str, span: &Span) -> Outcome<File> {
+        let path = self.path(written);
+        self.read(&path, span)?
+            .map_err(|error| Stop::Unknown(format!("`{}` was not read: {error}", path.display()).into()))
+    }
+}
+
+/// Where no `try` can catch a failure any more, it becomes an unknown.
+fn settle(outcome: Outcome, span: &Span) -> Outcome {
+    match outcome {
+        Err(Stop::Failed(cause)) => Ok(Value::unknown(format!("the expression at {span} fails: {cause}"), span)),
+        Err(Stop::Unknown(reason)) => Ok(Value::unknown(reason, span)),
+        other => other,
+    }
+}

@@ -1,0 +1,76 @@
+//! Encodings and conversions.
+
+use std::sync::Arc;
+
+use base64::Engine as _;
+use base64::engine::general_purpose::STANDARD;
+
+use super::Call;
+use crate::eval::{Outcome, Stop, failed};
+use crate::value::{Format, Hint, Kind, Reference, Value};
+
+pub(super) fn call(call: &mut Call) -> Outcome<Option<Value>> {
+    let span = call.span;
+    Ok(Some(match call.name {
+        "tostring" | "tonumber" | "tobool" if call.value(0)?.is_null() || call.value(0)?.is_opaque() => {
+            call.value(0)?.clone()
+        }
+        "sensitive" | "nonsensitive" => call.value(0)?.clone(),
+        "tostring" => call.text(0)?,
+        "tonumber" | "tobool" => match (call.name, &call.value(0)?.kind, call.value(0)?.as_str()) {
+            ("tonumber", ..) => Value::number(call.value(0)?.need_number()?, span),
+            (_, Kind::Bool(flag), _) => Value::bool(*flag, span),
+            (_, _, Some(text @ ("true" | "false"))) => Value::bool(text == "true", span),
+            _ => return call.value(0)?.is_not("a boolean"),
+        },
+        // JSON is YAML. The text is not Terraform's, but whatever reads it gets the same value.
+        "jsonencode" | "yamlencode" => {
+            call.evaluator.spend(8 * call.value(0)?.bulk().size, span)?;
+            call.value(0)?.json().finish(span)
+        }
+        "jsondecode" | "yamldecode" => {
+            let text = call.text(0)?;
+            call.evaluator.spend(48 * text.bulk().size, span)?;
+            let value = match text.decode(if call.name == "jsondecode" { Format::Json } else { Format::Yaml }) {
+                Ok(value) => value,
+                Err(error) if call.name == "jsondecode" => return failed(error.message),
+                // YAML parsers differ in what they refuse.
+                Err(error) => return Err(Stop::Unknown(error.to_string().into())),
+            };
+            call.evaluator.spend(4 * value.bulk().size, span)?;
+            if !text.is_known() {
+                call.evaluator.doubts.raise();
+            }
+            value
+        }
+        "base64encode" => call.string(&STANDARD.encode(call.str(0)?)),
+        "base64decode" => decode_base64(call, call.value(0)?)?,
+        "urlencode" => {
+            let escape = |byte: u8| match byte {
+                b' ' => "+".to_owned(),
+                _ if byte.is_ascii_alphanumeric() || b"-_.~".contains(&byte) => char::from(byte).to_string(),
+                _ => format!("%{byte:02X}"),
+            };
+            call.string(&call.str(0)?.bytes().map(escape).collect::<String>())
+        }
+        _ => return Ok(None),
+    }))
+}
+
+/// A credential that is decoded is still that credential.
+fn decode_base64(call: &Call, value: &Value) -> Outcome {
+    if let Some(to) = value.reference().filter(|to| !value.is_known() && !to.decoded) {
+        let hint = match value.fallback().map(|other| decode_base64(call, other)) {
+            Some(Ok(other)) => Hint::Fallback(other),
+            Some(Err(_)) => Hint::Fallback(Value::unknown(value.reason(), call.span)),
+            None => Hint::None,
+        };
+        let reference = Some(Arc::new(Reference { decoded: true, ..to.clone() }));
+        return Ok(Value { reference, ..Value::hinted(value.reason(), hint, call.span) });
+    }
+    let encoded = super::known_text(value)?.replace(['\r', '\n'], "");
+    match STANDARD.decode(encoded).map(String::from_utf8) {
+        Ok(Ok(text)) => Ok(call.string(&text)),
+        _ => failed("the text is not base64 of UTF-8"),
+    }
+}

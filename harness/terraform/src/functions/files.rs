@@ -1,0 +1,60 @@
+//! Functions that read files, all through the evaluator's `Files`.
+
+use super::Call;
+use crate::eval::{Outcome, Stop};
+use crate::{FileError, Value};
+
+pub(super) fn call(call: &mut Call) -> Outcome<Option<Value>> {
+    let span = call.span;
+    Ok(Some(match call.name {
+        "file" => {
+            let file = call.evaluator.read_named(&call.str(0)?, span)?;
+            call.reserve(file.text().len() / 16)?;
+            Value::string(file.text(), &file.span(0..file.text().len()))
+        }
+        "fileexists" => {
+            let path = call.evaluator.path(&call.str(0)?);
+            match call.evaluator.read(&path, span)? {
+                Err(error @ FileError::Refused(_)) => {
+                    return Err(Stop::Unknown(format!("`{}` was not read: {error}", path.display()).into()));
+                }
+                found => Value::bool(found.is_ok(), span),
+            }
+        }
+        "fileset" => file_set(call)?,
+        "templatefile" => call.evaluator.render_file(&call.str(0)?, call.value(1)?, span)?,
+        "templatestring" => call.evaluator.render_string(call.value(0)?, call.value(1)?)?,
+        "basename" | "dirname" => {
+            let path = call.str(0)?;
+            call.string(match (call.name, path.trim_end_matches('/').rsplit_once('/'), path.rsplit_once('/')) {
+                ("basename", Some((_, name)), _) => name,
+                ("basename", None, _) => path.trim_end_matches('/'),
+                (_, _, Some(("", _))) => "/",
+                (_, _, Some((directory, _))) => directory,
+                _ => ".",
+            })
+        }
+        _ => return Ok(None),
+    }))
+}
+
+/// Patterns with one `*` in the last part, which is nearly all of them.
+fn file_set(call: &Call) -> Outcome {
+    let pattern = call.str(1)?;
+    let (folder, name) = pattern.split_at(pattern.rfind('/').map_or(0, |slash| slash + 1));
+    let is_plain = |text: &str| !text.contains(['*', '?', '[', '{', '\\']);
+    let ends = name.split_once('*').filter(|(start, end)| [folder, start, end].into_iter().all(is_plain));
+    let Some((start, end)) = ends else {
+        return Err(Stop::Unknown(format!("the pattern `{pattern}` is not evaluated").into()));
+    };
+    let directory = call.evaluator.path(&format!("{}/{folder}", call.str(0)?));
+    let names = match call.evaluator.loader.files.list(&directory) {
+        Err(FileError::Missing) => Vec::new(),
+        names => {
+            names.map_err(|error| Stop::Unknown(format!("`{}` was not read: {error}", directory.display()).into()))?
+        }
+    };
+    call.evaluator.spend(500 + 20 * names.len(), call.span)?;
+    let matching = names.iter().filter(|name| name.strip_prefix(start).is_some_and(|rest| rest.ends_with(end)));
+    Ok(Value::set(matching.map(|name| call.string(&format!("{folder}{name}"))).collect(), call.span))
+}

@@ -1,0 +1,185 @@
+//! A module's files, parsed once and indexed by the names that expressions use.
+
+mod installed;
+mod variables;
+
+use std::cell::RefCell;
+use std::collections::{BTreeSet, HashMap};
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+pub(crate) use installed::Installed;
+use seatrial_source::{File, InputError};
+pub(crate) use variables::VariableFiles;
+
+use crate::files::join;
+use crate::limits::Budget;
+use crate::syntax::{self, Block, Body};
+use crate::{FileError, Files};
+
+#[derive(Default)]
+pub(crate) struct Module {
+    pub directory: PathBuf,
+    pub files: Vec<PathBuf>,
+    /// In the order written, under names such as `var.x`, `local.x`, `data.a.b`, `output.x` and `provider.aws.west`.
+    pub blocks: Vec<(String, Block)>,
+    index: HashMap<String, usize>,
+    /// Each provider's name, with a constraint on its version.
+    pub constraints: Vec<(String, String)>,
+}
+
+/// Reads for all root modules, within one budget.
+pub(crate) struct Loader<'a> {
+    pub files: &'a dyn Files,
+    pub budget: Budget,
+    modules: RefCell<HashMap<PathBuf, Result<Rc<Module>, Vec<InputError>>>>,
+}
+
+impl<'a> Loader<'a> {
+    pub(crate) fn new(files: &'a dyn Files) -> Self {
+        Self { files, budget: Budget::new(), modules: RefCell::default() }
+    }
+
+    pub(crate) fn module(&self, directory: &Path) -> Result<Rc<Module>, Vec<InputError>> {
+        self.modules.borrow_mut().entry(directory.into()).or_insert_with(|| self.load(directory).map(Rc::new)).clone()
+    }
+
+    pub(crate) fn read(&self, path: &Path) -> Result<File, InputError> {
+        self.files.read(path).map_err(|error| unreadable(path, &error))
+    }
+
+    /// Whether a directory holds a module, or why not.
+    pub(crate) fn source_names(&self, directory: &Path) -> Result<BTreeSet<String>, FileError> {
+        let is_source = |name: &String| stem(name).is_some() && !name.starts_with(['.', '#']);
+        let all: BTreeSet<_> = self.files.list(directory)?.into_iter().filter(is_source).collect();
+        // OpenTofu reads `x.tofu` in place of `x.tf`.
+        let shadowed = |name: &str| name.rsplit_once(".tf").is_some_and(|(a, b)| all.contains(&format!("{a}.tofu{b}")));
+        let names: BTreeSet<_> = all.iter().filter(|name| !shadowed(name)).cloned().collect();
+        if names.is_empty() { Err(FileError::Refused("it holds no `.tf` file".into())) } else { Ok(names) }
+    }
+
+    fn load(&self, directory: &Path) -> Result<Module, Vec<InputError>> {
+        let names = self.source_names(directory).map_err(|error| vec![unreadable(directory, &error)])?;
+        let is_override =
+            |name: &&String| stem(name).is_some_and(|stem| stem == "override" || stem.ends_with("_override"));
+        let (overrides, plain): (Vec<_>, Vec<_>) = names.iter().partition(is_override);
+        let mut module = Module { directory: directory.into(), ..Module::default() };
+        let mut errors = Vec::new();
+        for name in plain.into_iter().chain(overrides) {
+            let path = join(directory, name);
+            let parse = if name.ends_with(".json") { syntax::json_module } else { syntax::parse_body };
+            match self.read(&path).and_then(|file| parse(&file, &self.budget)) {
+                Ok(body) => errors.extend(module.add(body, is_override(&name))),
+                Err(error) if self.budget.is_spent() => return Err(vec![error]),
+                Err(error) => errors.push(error),
+            }
+            module.files.push(path);
+        }
+        if errors.is_empty() { Ok(module) } else { Err(errors) }
+    }
+}
+
+fn stem(name: &str) -> Option<&str> {
+    let name = name.strip_suffix(".json").unwrap_or(name);
+    name.strip_suffix(".tf").or_else(|| name.strip_suffix(".tofu"))
+}
+
+fn unreadable(path: &Path, error: &FileError) -> InputError {
+    InputError::new(format!("cannot read `{}`: {error}", path.display()))
+}
+
+/// Whether a `source` names a directory, rather than something to download.
+pub(crate) fn is_local(source: &str) -> bool {
+    matches!(source, "." | "..") || ["./", "../", ".\\", "..\\"].iter().any(|start| source.starts_with(start))
+}
+
+impl Module {
+    pub(crate) fn block(&self, name: &str) -> Option<&Block> {
+        self.index.get(name).map(|&index| &self.blocks[index].1)
+    }
+
+    /// The blocks of one kind, each with its name.
+    pub(crate) fn all<'a>(&'a self, kind: &'a str) -> impl Iterator<Item = &'a (String, Block)> {
+        self.blocks.iter().filter(move |(_, block)| block.kind == kind)
+    }
+
+    /// The directory that a local `source` names.
+    pub(crate) fn beside(&self, source: &str) -> PathBuf {
+        join(&self.directory, source.replace('\\', "/"))
+    }
+
+    fn add(&mut self, body: Body, overrides: bool) -> Vec<InputError> {
+        let stray = body.attributes.first().map(|attribute| {
+            InputError::at(&attribute.name_span, format!("the argument `{}` stands outside any block", attribute.name))
+        });
+        let mut errors = Vec::from_iter(stray);
+        for block in body.blocks {
+            let name = match (block.kind.as_str(), &block.labels[..]) {
+                ("resource", [kind, name]) => format!("{kind}.{name}"),
+                (kind @ ("data" | "ephemeral"), [of, name]) => format!("{kind}.{of}.{name}"),
+                ("variable", [name]) => format!("var.{name}"),
+                (kind @ ("module" | "output"), [name]) => format!("{kind}.{name}"),
+                ("provider", [name]) => {
+                    self.constraints
+                        .extend(block.body.literal("version").map(|version| (name.clone(), version.into())));
+                    let alias = block.body.literal("alias").map(|alias| format!(".{alias}"));
+                    format!("provider.{name}{}", alias.unwrap_or_default())
+                }
+                ("locals", []) => {
+                    for mut attribute in block.body.attributes {
+                        let name = format!("local.{}", std::mem::replace(&mut attribute.name, "value".into()));
+                        let (header, span) = (attribute.name_span.clone(), attribute.value.span.clone());
+                        let body = Body { attributes: vec![attribute], blocks: Vec::new() };
+                        let local = Block { kind: "local".into(), labels: Vec::new(), header, span, body };
+                        errors.extend(self.declare(name, local, overrides));
+                    }
+                    continue;
+                }
+                ("terraform", _) => {
+                    self.require_providers(&block.body);
+                    continue;
+                }
+                ("resource" | "data" | "variable" | "module" | "output" | "provider" | "locals", _) => {
+                    errors.push(InputError::at(
+                        &block.header,
+                        format!("this `{}` block has the wrong number of labels", block.kind),
+                    ));
+                    continue;
+                }
+                _ => continue,
+            };
+            errors.extend(self.declare(name, block, overrides));
+        }
+        errors
+    }
+
+    fn require_providers(&mut self, settings: &Body) {
+        let blocks = settings.blocks.iter().filter(|block| block.kind == "required_providers");
+        for provider in blocks.flat_map(|block| &block.body.attributes) {
+            let version = provider.value.field("version").unwrap_or(&provider.value).literal();
+            self.constraints.extend(version.map(|version| (provider.name.clone(), version.into())));
+        }
+    }
+
+    fn declare(&mut self, name: String, block: Block, overrides: bool) -> Option<InputError> {
+        let Some(&index) = self.index.get(&name) else {
+            self.index.insert(name.clone(), self.blocks.len());
+            self.blocks.push((name, block));
+            return None;
+        };
+        let earlier = &mut self.blocks[index].1;
+        if !overrides {
+            return Some(InputError::at(&block.header, format!("`{name}` is already declared at {}", earlier.header)));
+        }
+        // An argument replaces its namesake, and a nested block replaces all of its type.
+        let type_of =
+            |block: &Block| block.labels.first().filter(|_| block.kind == "dynamic").unwrap_or(&block.kind).clone();
+        let given = block.body.attributes.iter().map(|attribute| attribute.name.clone());
+        let replaced: BTreeSet<_> = given.chain(block.body.blocks.iter().map(type_of)).collect();
+        earlier.body.attributes.retain(|attribute| !replaced.contains(&attribute.name));
+        earlier.body.blocks.retain(|nested| !replaced.contains(&type_of(nested)));
+        earlier.body.attributes.extend(block.body.attributes);
+        earlier.body.blocks.extend(block.body.blocks);
+        None
+    }
+}

@@ -1,0 +1,137 @@
+//! The one syntax tree that native files, JSON files and templates are all lowered to.
+
+mod json;
+mod lower;
+mod parse;
+mod template;
+mod width;
+
+pub(crate) use hcl_edit::expr::{BinaryOperator, UnaryOperator};
+pub(crate) use json::{json_body, json_module};
+pub(crate) use parse::{parse_body, parse_template};
+use seatrial_source::Span;
+pub(crate) use template::{Part, Template};
+
+#[derive(Debug, Default)]
+pub(crate) struct Body {
+    pub attributes: Vec<Attribute>,
+    pub blocks: Vec<Block>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Attribute {
+    pub name: String,
+    pub name_span: Span,
+    pub value: Expr,
+}
+
+#[derive(Debug)]
+pub(crate) struct Block {
+    pub kind: String,
+    pub labels: Vec<String>,
+    /// The kind and the labels.
+    pub header: Span,
+    pub span: Span,
+    pub body: Body,
+}
+
+#[derive(Debug)]
+pub(crate) struct Expr {
+    pub form: Form,
+    pub span: Span,
+}
+
+#[derive(Debug)]
+pub(crate) enum Form {
+    Null,
+    Bool(bool),
+    Number(f64),
+    String(String),
+    Template(Template),
+    Tuple(Vec<Expr>),
+    Object(Vec<(Expr, Expr)>),
+    /// A name and the steps taken from it; they are resolved together, as in `data.a.b`.
+    Name(String, Vec<Step>),
+    Traversal(Box<Expr>, Vec<Step>),
+    Call {
+        name: String,
+        arguments: Vec<Expr>,
+        expand_last: bool,
+    },
+    Unary(UnaryOperator, Box<Expr>),
+    Binary(BinaryOperator, Box<[Expr; 2]>),
+    Conditional(Box<[Expr; 3]>),
+    For(Box<For>),
+    /// Valid, but not understood here: the reason.
+    Opaque(&'static str),
+}
+
+#[derive(Debug)]
+pub(crate) enum Step {
+    Attribute(String),
+    Index(Expr),
+    /// `.0`
+    LegacyIndex(u64),
+    /// `.*`, which covers only the dotted steps after it.
+    AttributeSplat,
+    /// `[*]`, which covers every step after it.
+    FullSplat,
+}
+
+#[derive(Debug)]
+pub(crate) struct Loop {
+    pub key_name: Option<String>,
+    pub value_name: String,
+    pub collection: Expr,
+}
+
+#[derive(Debug)]
+pub(crate) struct For {
+    pub over: Loop,
+    pub key: Option<Expr>,
+    pub value: Expr,
+    pub grouped: bool,
+    pub condition: Option<Expr>,
+}
+
+impl Body {
+    pub(crate) fn attribute(&self, name: &str) -> Option<&Attribute> {
+        self.attributes.iter().find(|attribute| attribute.name == name)
+    }
+
+    pub(crate) fn expr(&self, name: &str) -> Option<&Expr> {
+        self.attribute(name).map(|attribute| &attribute.value)
+    }
+
+    /// An argument that Terraform requires to be a literal string.
+    pub(crate) fn literal(&self, name: &str) -> Option<&str> {
+        self.expr(name)?.literal()
+    }
+}
+
+impl Expr {
+    pub(crate) fn literal(&self) -> Option<&str> {
+        match &self.form {
+            Form::String(text) => Some(text),
+            _ => None,
+        }
+    }
+
+    /// A name such as `aws.west`, bare or in the quotes that 0.11 asked for.
+    pub(crate) fn dotted(&self) -> Option<String> {
+        match &self.form {
+            Form::String(text) => Some(text.clone()),
+            Form::Name(name, steps) => steps.iter().try_fold(name.clone(), |name, step| match step {
+                Step::Attribute(next) => Some(format!("{name}.{next}")),
+                _ => None,
+            }),
+            _ => None,
+        }
+    }
+
+    /// The value under a literal key of an object.
+    pub(crate) fn field(&self, name: &str) -> Option<&Expr> {
+        let Form::Object(pairs) = &self.form else { return None };
+        pairs.iter().find(|(key, _)| key.literal() == Some(name)).map(|(_, value)| value)
+    }
+}

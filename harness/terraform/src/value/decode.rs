@@ -1,0 +1,159 @@
+//! JSON and YAML inside strings. Holes come through as unknowns, and every value is traced back to its HCL.
+
+use std::ops::Range;
+
+use seatrial_source::{File, InputError, Node, Span, Value as Tree, parse_json, parse_yaml};
+
+use super::text::{Segment, part_of};
+use super::{Kind, Map, Text, Value};
+
+/// A hole is parsed as its number between these, which no real text holds.
+const OPEN: char = '\u{f8f0}';
+const CLOSE: char = '\u{f8f1}';
+/// Follows `OPEN` where the hole stands for a whole value.
+const WHOLE: char = 'v';
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Format {
+    Json,
+    Yaml,
+}
+
+/// A string with stand-ins for its holes, and the way back.
+#[derive(Default)]
+struct Rendering<'a> {
+    text: String,
+    origins: Vec<(Range<usize>, &'a Span)>,
+    holes: Vec<&'a Value>,
+}
+
+impl Value {
+    /// The JSON in a string. It is unknown if a hole leaves the structure in doubt.
+    ///
+    /// # Errors
+    /// If the value is known, and is not a string of JSON.
+    pub fn decode_json(&self) -> Result<Value, InputError> {
+        self.decode(Format::Json)
+    }
+
+    /// The one YAML document in a string. It is unknown if a hole leaves the structure in doubt.
+    ///
+    /// # Errors
+    /// If the value is known, and is not a string with one YAML document.
+    pub fn decode_yaml(&self) -> Result<Value, InputError> {
+        self.decode(Format::Yaml)
+    }
+
+    pub(crate) fn decode(&self, format: Format) -> Result<Value, InputError> {
+        let text = match &self.kind {
+            Kind::String(text) => text,
+            Kind::Unknown(_) => return Ok(Value::unknown(self.reason(), &self.span)),
+            _ => return Err(InputError::at(&self.span, format!("expected a string, not {}", self.type_name()))),
+        };
+        let rendering = Rendering::new(text, format);
+        let file = File::new(self.span.file().name(), rendering.text.as_str());
+        let parsed = match format {
+            Format::Json => parse_json(&file),
+            Format::Yaml => parse_yaml(&file).and_then(|mut documents| match documents.pop() {
+                Some(last) if !documents.is_empty() => Err(InputError::at(&last.span, "expected one YAML document")),
+                last => Ok(last.unwrap_or_else(|| Node::new(Tree::Null, file.span(0..0)))),
+            }),
+        };
+        match parsed {
+            Ok(node) => Ok(rendering.value(&node, &self.span, format)),
+            Err(_) if !self.is_known() => Ok(Value::unknown(self.reason(), &self.span)),
+            Err(mut error) => {
+                error.span =
+                    Some(error.span.and_then(|span| rendering.place(span.range())).unwrap_or(self.span.clone()));
+                Err(error)
+            }
+        }
+    }
+}
+
+impl<'a> Rendering<'a> {
+    fn new(text: &'a Text, format: Format) -> Self {
+        let mut rendering = Self::default();
+        let (mut quoted, mut escaped) = (false, false);
+        for segment in text.segments() {
+            let start = rendering.text.len();
+            let span = match segment {
+                Segment::Literal(text, span) => {
+                    for byte in text.bytes() {
+                        quoted ^= byte == b'"' && !escaped;
+                        escaped = byte == b'\\' && !escaped;
+                    }
+                    rendering.text.push_str(text);
+                    span
+                }
+                Segment::Hole(hole) => {
+                    let number = rendering.holes.len();
+                    rendering.text.push_str(&match format {
+                        Format::Json if !quoted => format!("\"{OPEN}{WHOLE}{number}{CLOSE}\""),
+                        _ => format!("{OPEN}{number}{CLOSE}"),
+                    });
+                    rendering.holes.push(hole);
+                    &hole.span
+                }
+            };
+            rendering.origins.push((start..rendering.text.len(), span));
+        }
+        rendering
+    }
+
+    fn place(&self, bytes: Range<usize>) -> Option<Span> {
+        let piece = |offset: usize| {
+            let (range, span) = self.origins.get(self.origins.partition_point(|(range, _)| range.end <= offset))?;
+            let (from, to) = (bytes.start.max(range.start), bytes.end.min(range.end));
+            Some(part_of(span, range.len(), from - range.start, to - range.start))
+        };
+        let first = piece(bytes.start)?;
+        Some(piece(bytes.end.saturating_sub(1).max(bytes.start)).map_or_else(|| first.clone(), |last| first.to(&last)))
+    }
+
+    fn value(&self, node: &Node, outer: &Span, format: Format) -> Value {
+        let span = &self.place(node.span.range()).unwrap_or_else(|| outer.clone());
+        match &node.value {
+            Tree::Null => Value::null(span),
+            Tree::Bool(flag) => Value::bool(*flag, span),
+            Tree::Number(text) => Value::number(text.parse().unwrap_or(f64::NAN), span),
+            Tree::String(text) => self.string(text, span, format),
+            Tree::List(items) => Value::list(items.iter().map(|item| self.value(item, span, format)).collect(), span),
+            Tree::Map(entries) => {
+                let mut map = Map::default();
+                for entry in entries {
+                    let key = self.value(&entry.key, span, format);
+                    // A document with a repeated key is read differently by different parsers.
+                    let value = match key.as_str().filter(|name| map.get(name).is_some()) {
+                        Some(name) => Value::unknown(format!("the key `{name}` is written twice"), &key.span),
+                        None => self.value(&entry.value, span, format),
+                    };
+                    map.insert(key, value);
+                }
+                map.finish(span)
+            }
+            Tree::Unknown(unknown) => Value::unknown(unknown.reason.as_str(), span),
+        }
+    }
+
+    fn string(&self, text: &str, span: &Span, format: Format) -> Value {
+        let hole = |number: &str| self.holes.get(number.parse::<usize>().ok()?).copied();
+        let alone = text.strip_prefix(OPEN).and_then(|rest| rest.strip_suffix(CLOSE));
+        let whole =
+            alone.and_then(|inner| if format == Format::Json { inner.strip_prefix(WHOLE) } else { Some(inner) });
+        if let Some(whole) = whole.and_then(hole) {
+            return whole.clone();
+        }
+        let (mut built, mut rest) = (Text::default(), text);
+        while let Some((before, after)) = rest.split_once(OPEN)
+            && let Some((number, after)) = after.split_once(CLOSE)
+            && let Some(hole) = hole(number)
+        {
+            built.push(before, span);
+            built.push_hole(hole);
+            rest = after;
+        }
+        built.push(rest, span);
+        Value { reference: alone.and_then(hole).and_then(|hole| hole.reference.clone()), ..built.finish(span) }
+    }
+}

@@ -1,0 +1,212 @@
+//! Strings that remember where each piece was written, and may have holes.
+
+use std::sync::Arc;
+
+use seatrial_source::{Part, Span, Unknown};
+
+use super::{Bulk, Kind, Value};
+
+#[derive(Debug, Clone)]
+pub(crate) struct Text {
+    /// The literal pieces, end to end.
+    literal: String,
+    pieces: Vec<Piece>,
+    pub(super) bulk: Bulk,
+}
+
+#[derive(Debug, Clone)]
+enum Piece {
+    Literal(usize, Span),
+    Hole(Value),
+}
+
+pub(super) enum Segment<'a> {
+    Literal(&'a str, &'a Span),
+    Hole(&'a Value),
+}
+
+impl Default for Text {
+    fn default() -> Self {
+        Self { literal: String::new(), pieces: Vec::new(), bulk: Bulk::LEAF }
+    }
+}
+
+impl Text {
+    pub(crate) fn finish(self, span: &Span) -> Value {
+        Value::new(Kind::String(Arc::new(self)), span)
+    }
+
+    pub(crate) fn push(&mut self, text: &str, span: &Span) {
+        if !text.is_empty() {
+            self.literal.push_str(text);
+            self.pieces.push(Piece::Literal(text.len(), span.clone()));
+            self.bulk.size += 1 + text.len() / 16;
+        }
+    }
+
+    pub(crate) fn push_hole(&mut self, hole: &Value) {
+        self.bulk.add(Bulk { known: false, ..hole.bulk() });
+        self.pieces.push(Piece::Hole(hole.clone()));
+    }
+
+    /// Appends a value as a template would. False for null and collections, which have no text.
+    pub(crate) fn append(&mut self, value: &Value) -> bool {
+        match &value.kind {
+            Kind::String(text) => text.segments().for_each(|segment| match segment {
+                Segment::Literal(text, span) => self.push(text, span),
+                Segment::Hole(hole) => self.push_hole(hole),
+            }),
+            Kind::Bool(flag) => self.push(&flag.to_string(), &value.span),
+            Kind::Number(number) => self.push(&number.to_string(), &value.span),
+            Kind::Unknown(_) => self.push_hole(value),
+            Kind::Null | Kind::List(_) | Kind::Map(_) => return false,
+        }
+        true
+    }
+
+    pub(crate) fn literal(&self) -> &str {
+        &self.literal
+    }
+
+    pub(crate) fn size(&self) -> usize {
+        self.bulk.size
+    }
+
+    pub(super) fn segments(&self) -> impl Iterator<Item = Segment<'_>> {
+        let mut rest = self.literal.as_str();
+        self.pieces.iter().map(move |piece| match piece {
+            Piece::Literal(length, span) => {
+                let text;
+                (text, rest) = rest.split_at(*length);
+                Segment::Literal(text, span)
+            }
+            Piece::Hole(hole) => Segment::Hole(hole),
+        })
+    }
+
+    pub(super) fn holes(&self) -> impl Iterator<Item = &Value> {
+        self.pieces.iter().filter_map(|piece| match piece {
+            Piece::Hole(hole) => Some(hole),
+            Piece::Literal(..) => None,
+        })
+    }
+
+    /// The text before the first hole.
+    pub(crate) fn prefix(&self) -> &str {
+        &self.literal[..literal_length(self.pieces.iter())]
+    }
+
+    /// The text after the last hole.
+    pub(crate) fn suffix(&self) -> &str {
+        &self.literal[self.literal.len() - literal_length(self.pieces.iter().rev())..]
+    }
+
+    /// False only if no filling of the holes gives this text.
+    pub(crate) fn may_be(&self, text: &str) -> bool {
+        if self.bulk.known {
+            return self.literal == text;
+        }
+        // A resource's id, ARN or name is never empty.
+        let shortest = self.literal.len() + self.holes().filter(|hole| hole.is_identifier()).count();
+        text.len() >= shortest && text.starts_with(self.prefix()) && text.ends_with(self.suffix())
+    }
+
+    /// Replaces within the known stretches, and keeps the places of the rest. No match spans a hole.
+    pub(crate) fn replace(&self, from: &str, to: &Value) -> Text {
+        let (mut holes, mut length) = (Vec::new(), 0);
+        for piece in &self.pieces {
+            match piece {
+                Piece::Literal(more, _) => length += more,
+                Piece::Hole(_) => holes.push(length),
+            }
+        }
+        let is_whole = |at: &usize| {
+            holes.get(holes.partition_point(|hole| hole <= at)).is_none_or(|hole| *hole >= at + from.len())
+        };
+        let mut matches = self.literal.match_indices(from).map(|(at, _)| at).filter(is_whole).peekable();
+        let (mut replaced, mut start, mut done) = (Text::default(), 0, 0);
+        for segment in self.segments() {
+            let (text, span) = match segment {
+                Segment::Literal(text, span) => (text, span),
+                Segment::Hole(hole) => {
+                    replaced.push_hole(hole);
+                    continue;
+                }
+            };
+            let end = start + text.len();
+            let keep = |replaced: &mut Text, from: usize, to: usize| {
+                replaced.push(&self.literal[from..to], &part_of(span, text.len(), from - start, to - start));
+            };
+            while let Some(at) = matches.next_if(|&at| at < end) {
+                keep(&mut replaced, done, at);
+                replaced.append(to);
+                done = at + from.len();
+            }
+            if done < end {
+                keep(&mut replaced, done, end);
+                done = end;
+            }
+            start = end;
+        }
+        replaced
+    }
+
+    /// Every hole, and the literal text within a range.
+    pub(crate) fn cut(&self, kept: std::ops::Range<usize>) -> Text {
+        let (mut cut, mut start) = (Text::default(), 0);
+        for segment in self.segments() {
+            match segment {
+                Segment::Literal(text, span) => {
+                    let [from, to] = [kept.start, kept.end].map(|at| at.saturating_sub(start).min(text.len()));
+                    cut.push(&text[from..to], &part_of(span, text.len(), from, to));
+                    start += text.len();
+                }
+                Segment::Hole(hole) => cut.push_hole(hole),
+            }
+        }
+        cut
+    }
+
+    pub(super) fn to_tree(&self) -> seatrial_source::Value {
+        let Some(first) = self.holes().next() else { return seatrial_source::Value::String(self.literal.clone()) };
+        let mut parts = Vec::new();
+        for segment in self.segments() {
+            match (segment, parts.last_mut()) {
+                (Segment::Literal(text, _), Some(Part::Text(last))) => last.push_str(text),
+                (Segment::Literal(text, _), _) => parts.push(Part::Text(text.to_owned())),
+                (Segment::Hole(_), Some(Part::Hole)) => {}
+                (Segment::Hole(_), _) => parts.push(Part::Hole),
+            }
+        }
+        seatrial_source::Value::Unknown(Unknown { reason: first.reason().to_string(), parts })
+    }
+}
+
+impl Value {
+    /// Whether it is a resource's own id, ARN or name.
+    pub(crate) fn is_identifier(&self) -> bool {
+        self.fallback().is_none()
+            && self
+                .reference()
+                .is_some_and(|to| matches!(&to.path[..], [name] if ["id", "arn", "name"].contains(&name.as_str())))
+    }
+
+    /// The value as a string, which it keeps its reference through.
+    pub(crate) fn to_text(&self) -> Option<Value> {
+        if matches!(self.kind, Kind::String(_)) {
+            return Some(self.clone());
+        }
+        let mut text = Text::default();
+        text.append(self).then(|| Value { reference: self.reference.clone(), ..text.finish(&self.span) })
+    }
+}
+
+fn literal_length<'a>(pieces: impl Iterator<Item = &'a Piece>) -> usize {
+    pieces.map_while(|piece| if let Piece::Literal(length, _) = piece { Some(length) } else { None }).sum()
+}
+
+/// The place of part of a piece. Only a piece that stands in its file byte for byte can be narrowed.
+pub(super) fn part_of(span: &Span, length: usize, from: usize, to: usize) -> Span {
+    let range = span.range();
+    if range.len() == length { span.file().span(range.start + from..range.start + to) } else { span.clone() }
+}
