@@ -10,12 +10,14 @@ mod ec2;
 mod elbv2;
 mod iam;
 mod ids;
+mod tagging;
 mod waf;
 
 use std::sync::Arc;
 
 use crate::port::cluster::Cluster;
 use crate::port::{self, Aws, Location, PortError, Service};
+pub(crate) use ids::mask_generated_ids;
 
 /// An empty account.
 pub fn account(location: Location) -> Aws {
@@ -46,6 +48,7 @@ pub fn account_with(location: Location, served: Served) -> Aws {
         wafv2: Arc::new(waf::Wafv2::new(&shared, &elbv2)),
         waf_regional: Arc::new(waf::WafRegional::new(&elbv2)),
         shield: Arc::new(waf::Shield::new(&elbv2)),
+        tagging: Arc::new(tagging::Tagging(elbv2.clone())),
         sts: served.sts.unwrap_or_else(|| Arc::new(iam::Sts::new(&shared, &iam))),
         elbv2,
         ec2,

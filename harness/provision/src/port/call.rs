@@ -11,6 +11,7 @@ pub enum Service {
     Wafv2,
     WafRegional,
     Shield,
+    Tagging,
     Iam,
     Sts,
 }
@@ -25,6 +26,7 @@ impl Service {
             Self::Wafv2 => "wafv2",
             Self::WafRegional => "waf-regional",
             Self::Shield => "shield",
+            Self::Tagging => "tag",
             Self::Iam => "iam",
             Self::Sts => "sts",
         }

@@ -43,6 +43,7 @@ pub mod ec2;
 pub mod elbv2;
 mod error;
 pub mod iam;
+pub mod tagging;
 pub mod waf;
 
 use std::collections::BTreeMap;
@@ -139,6 +140,7 @@ pub struct Aws {
     pub wafv2: Arc<dyn waf::Wafv2>,
     pub waf_regional: Arc<dyn waf::WafRegional>,
     pub shield: Arc<dyn waf::Shield>,
+    pub tagging: Arc<dyn tagging::Tagging>,
     pub iam: Arc<dyn iam::Iam>,
     pub sts: Arc<dyn iam::Sts>,
 }
@@ -154,6 +156,7 @@ impl Aws {
             wafv2: Intercepted::new(&self.wafv2, interceptor),
             waf_regional: Intercepted::new(&self.waf_regional, interceptor),
             shield: Intercepted::new(&self.shield, interceptor),
+            tagging: Intercepted::new(&self.tagging, interceptor),
             iam: Intercepted::new(&self.iam, interceptor),
             sts: Intercepted::new(&self.sts, interceptor),
         }

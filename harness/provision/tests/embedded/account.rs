@@ -3,7 +3,7 @@ use rstest::rstest;
 use seatrial_provision::embedded;
 use seatrial_provision::port::ec2::*;
 use seatrial_provision::port::elbv2::*;
-use seatrial_provision::port::{Aws, Location, Pairs, Result, acm, iam, waf};
+use seatrial_provision::port::{Aws, Location, Pairs, Result, acm, iam, tagging, waf};
 use seatrial_provision::surroundings::{self, Plan, Surroundings};
 use serde_json::json;
 
@@ -234,6 +234,20 @@ fn protection_needs_its_web_acl_or_subscription() {
     assert_eq!(code(shield.create_protection(protect.clone())), "ResourceNotFoundException");
     ok(shield.create_subscription(waf::CreateSubscription {}));
     ok(shield.create_protection(protect));
+}
+
+#[test]
+fn resources_are_found_by_all_of_their_tags() {
+    let account = Account::new();
+    let [web, _] = ["web", "other"].map(|name| account.balancer(name).arn);
+    let tags = Pairs::from_iter([("a", "1"), ("b", "2")]);
+    ok(account.aws.elbv2.add_tags(AddTags { resource_arns: vec![web.clone()], tags: tags.clone() }));
+    let find = |tags| {
+        let request = tagging::GetResources { resource_type: "elasticloadbalancing:loadbalancer".into(), tags };
+        ok(account.aws.tagging.get_resources(request)).into_keys().collect::<Vec<_>>()
+    };
+    assert_eq!(find(tags), [web]);
+    assert!(find(Pairs::from_iter([("a", "1"), ("b", "3")])).is_empty());
 }
 
 #[test]

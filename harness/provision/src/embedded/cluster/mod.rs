@@ -9,6 +9,7 @@ use std::sync::Arc;
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use parking_lot::Mutex;
+use seatrial_network::pattern::Admission;
 use serde_json::{Value, json};
 
 use super::ids::Ids;
@@ -30,6 +31,8 @@ struct State {
     /// A cluster holds few kinds, so a scan beats a map whose keys must be built.
     shelves: Vec<Shelf>,
     services: service::Allocator,
+    /// The rules of each CustomResourceDefinition, by its name.
+    schemas: BTreeMap<String, Admission>,
 }
 
 struct Shelf {
@@ -76,6 +79,10 @@ impl State {
             self.services.admit(old.as_deref(), &mut new)?;
         } else if group(Kind::of(&new)) == "rbac.authorization.k8s.io" {
             super::authorization::validate(&new, old.as_deref())?;
+        } else if Kind::of(&new).kind == "CustomResourceDefinition" {
+            self.schemas.insert(object::name(&new).into(), Admission::new(&new));
+        } else if let Some(message) = self.schemas.values_mut().find_map(|schema| schema.refusal(&new)) {
+            return Err(PortError::kubernetes(422, "Invalid", message));
         }
         let Some(old) = old else {
             object::start(&mut new, self.ids.uuid());
