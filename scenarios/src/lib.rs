@@ -1,4 +1,5 @@
 //! seatrial's Gherkin world, steps and runner.
+#![allow(unexpected_cfgs, reason = "the macros that register steps name a target that this compiler does not know")]
 
 pub mod backend;
 mod error;

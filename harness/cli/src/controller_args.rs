@@ -3,9 +3,13 @@
 use std::path::PathBuf;
 
 use seatrial_gate::controller::{ControllerOptions, Subnets};
+use seatrial_inputs::Inputs;
 
 use crate::exit::Failure;
-use crate::load::{load, load_given};
+use crate::load::load_given;
+
+/// Reads the paths of one option; `None` if they hold nothing.
+pub(crate) type Loader<'a> = &'a dyn Fn(&[PathBuf]) -> Result<Option<Inputs>, Failure>;
 
 #[derive(Debug, Clone, Default, clap::Args)]
 #[command(next_help_heading = "The controller")]
@@ -48,8 +52,7 @@ pub(crate) struct ControllerArgs {
     pub(crate) region: Option<String>,
 }
 
-#[derive(Debug, Clone, Copy, clap::ValueEnum, serde::Deserialize)]
-#[serde(rename_all = "kebab-case")]
+#[derive(Debug, Clone, Copy, clap::ValueEnum)]
 pub(crate) enum SubnetTags {
     Tagged,
     Untagged,
@@ -57,15 +60,20 @@ pub(crate) enum SubnetTags {
 
 impl ControllerArgs {
     /// Reads the files that the options name.
+    #[allow(dead_code, reason = "for `trace` and `iam least`")]
     pub(crate) fn load(&self) -> Result<ControllerOptions, Failure> {
+        self.load_with(&load_given)
+    }
+
+    pub(crate) fn load_with(&self, load: Loader<'_>) -> Result<ControllerOptions, Failure> {
         let mut options = ControllerOptions::default();
         options.controller.clone_from(&self.controller);
         options.args.clone_from(&self.controller_arg);
-        options.policies = load_given(&self.policy)?;
+        options.policies = load(&self.policy)?;
         options.role.clone_from(&self.role);
-        options.boundary = load_given(self.boundary.as_slice())?;
-        options.scps = self.scp.iter().map(|level| load(std::slice::from_ref(level))).collect::<Result<_, _>>()?;
-        options.trust = load_given(self.trust.as_slice())?;
+        options.boundary = load(self.boundary.as_slice())?;
+        options.scps = self.scp.chunks(1).filter_map(|level| load(level).transpose()).collect::<Result<_, _>>()?;
+        options.trust = load(self.trust.as_slice())?;
         options.subnets = self.subnets.map(|subnets| match subnets {
             SubnetTags::Tagged => Subnets::Tagged,
             SubnetTags::Untagged => Subnets::Untagged,

@@ -18,6 +18,8 @@ pub(crate) enum Exit {
     BadInput = 2,
     Unknown = 3,
     Backend = 4,
+    /// What a shell reports after Ctrl-C.
+    Interrupted = 130,
 }
 
 impl From<Verdict> for Exit {
@@ -42,7 +44,6 @@ pub(crate) enum Failure {
     /// Bad usage or bad input.
     Input(Vec<InputError>),
     /// A back end could not be started or reached.
-    #[allow(dead_code, reason = "only the `live` feature has such back ends")]
     Backend(String),
 }
 
@@ -56,7 +57,10 @@ impl Failure {
     pub(crate) fn explain(self) -> Exit {
         let (errors, exit) = match self {
             Self::Input(errors) => (errors, Exit::BadInput),
-            Self::Backend(message) => (vec![InputError::new(message)], Exit::Backend),
+            Self::Backend(message) => match message.split_once('\n') {
+                Some((first, rest)) => (vec![InputError::new(first).with_help(rest)], Exit::Backend),
+                None => (vec![InputError::new(message)], Exit::Backend),
+            },
         };
         output::print_errors(&errors);
         exit

@@ -1,8 +1,11 @@
 //! Reads the paths on the command line.
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 
-use seatrial_inputs::Inputs;
+use seatrial_gate::CheckOptions;
+use seatrial_inputs::{Inputs, SeenFile};
+use seatrial_report::Report;
 
 use crate::exit::Failure;
 
@@ -14,4 +17,29 @@ pub(crate) fn load(paths: &[PathBuf]) -> Result<Inputs, Failure> {
 /// Reads the paths of an option, if it was given.
 pub(crate) fn load_given(paths: &[PathBuf]) -> Result<Option<Inputs>, Failure> {
     if paths.is_empty() { Ok(None) } else { load(paths).map(Some) }
+}
+
+/// How many files were read and passed over, and a line on each.
+pub(crate) fn describe(inputs: &Inputs) -> (String, Vec<String>) {
+    let read = inputs.files.iter().filter(|file| file.read).count();
+    let mut summary = format!("read {read} file{}", if read == 1 { "" } else { "s" });
+    if read < inputs.files.len() {
+        summary += &format!(", passed over {}", inputs.files.len() - read);
+    }
+    let line =
+        |file: &SeenFile| format!("{} {}: {}", if file.read { "read" } else { "passed over" }, file.name, file.detail);
+    (summary, inputs.files.iter().map(line).collect())
+}
+
+/// Says in a report what was read, of the paths and of the controller's options.
+pub(crate) fn account_for(report: &mut Report, inputs: &Inputs, options: &CheckOptions) {
+    let of = &options.controller;
+    let given = [&of.policies, &of.boundary, &of.trust, &options.covers].into_iter().flatten().chain(&of.scps);
+    let mut all = Inputs::default();
+    let mut seen = HashSet::new();
+    let files = std::iter::once(inputs).chain(given).flat_map(|inputs| &inputs.files);
+    all.files = files.filter(|file| seen.insert(&file.name)).cloned().collect();
+    let (summary, lines) = describe(&all);
+    report.context.insert(0, summary);
+    report.details.extend(lines);
 }

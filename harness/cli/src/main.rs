@@ -1,18 +1,26 @@
 //! The `seatrial` binary: arguments in, exit code out.
 
+mod check_args;
 mod commands;
 mod controller_args;
 mod exit;
 mod load;
 mod output;
+mod suite;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::exit::Outcome;
 
-const EXIT_CODES: &str = "\
+const AFTER_HELP: &str = "\
+Examples:
+  seatrial check .                      will these files work together?
+  seatrial diff old.json new.json       what does the change grant, and take away?
+  seatrial gate --base origin/main      may this bump merge?
+  seatrial run                          run the built-in scenarios
+
 Exit codes:
   0  pass; equal; allowed; reachable
   1  fail; different; denied; blocked
@@ -22,7 +30,7 @@ Exit codes:
 
 /// Tells you before a change ships whether a cluster's IAM, RBAC and allow lists will still work.
 #[derive(Parser)]
-#[command(name = "seatrial", version, max_term_width = 110, after_help = EXIT_CODES)]
+#[command(name = "seatrial", version, max_term_width = 110, after_help = AFTER_HELP)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -32,6 +40,10 @@ struct Cli {
 enum Command {
     /// Say whether these files will work together
     Check(commands::check::Args),
+    /// Compare IAM policies, RBAC or who can reach a cluster, by meaning
+    Diff(commands::diff::Args),
+    /// Run Gherkin scenarios: the built-in suite, or your own
+    Run(commands::run::Args),
     /// List the calls that the controller makes as a cluster moves through states
     Trace(commands::trace::Args),
     /// Decide one IAM request, or write the least policy for some workloads
@@ -45,6 +57,8 @@ enum Command {
     Serve(commands::serve::Args),
     /// Run the scenarios on each cell of a matrix of back ends
     Matrix(commands::matrix::Args),
+    /// Print a shell's completion script
+    Completions(commands::completions::Args),
 }
 
 #[derive(Subcommand)]
@@ -59,6 +73,9 @@ impl Command {
     fn run(self) -> Outcome {
         match self {
             Self::Check(args) => commands::check::run(args),
+            Self::Diff(args) => commands::diff::run(args),
+            Self::Run(args) => commands::run::run(args),
+            Self::Completions(args) => commands::completions::run(args, Cli::command()),
             Self::Trace(args) => commands::trace::run(args),
             Self::Iam(Iam::Eval(args)) => commands::iam_eval::run(args),
             Self::Iam(Iam::Least(args)) => commands::least::run(args),

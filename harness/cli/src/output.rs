@@ -37,8 +37,7 @@ pub(crate) enum FormatName {
     Markdown,
 }
 
-#[derive(Debug, Clone, Copy, ValueEnum, serde::Deserialize)]
-#[serde(rename_all = "kebab-case")]
+#[derive(Debug, Clone, Copy, ValueEnum)]
 pub(crate) enum FailOn {
     Error,
     Warning,
@@ -74,8 +73,10 @@ fn report_file(text: &str) -> Result<(FormatName, PathBuf), String> {
 impl OutputArgs {
     /// Prints a report, writes its other forms, and gives its verdict as the exit code.
     pub(crate) fn emit(&self, mut report: Report) -> Outcome {
-        if let Some(FailOn::Warning) = self.fail_on {
-            report.fail_on = Severity::Warning;
+        match self.fail_on {
+            Some(FailOn::Warning) => report.fail_on = Severity::Warning,
+            Some(FailOn::Error) => report.fail_on = Severity::Error,
+            None => {}
         }
         self.write(&report)?;
         Ok(report.verdict().into())
@@ -111,13 +112,11 @@ pub(crate) fn written(result: io::Result<()>) -> Result<(), Failure> {
 }
 
 /// Prints one JSON object, with `"version": 1` before its fields.
-#[allow(dead_code, reason = "for commands whose result is not a report")]
 pub(crate) fn print_json(object: Value) -> Result<(), Failure> {
     print(&seatrial_report::versioned_json(object))
 }
 
 /// Writes a line to standard error.
-#[allow(dead_code, reason = "for commands that report progress")]
 pub(crate) fn say(line: &str) {
     // There is nowhere left to report a failure to.
     let _ = writeln!(io::stderr(), "{}", seatrial_report::harmless(line));

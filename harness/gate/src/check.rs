@@ -1,6 +1,6 @@
 //! `check`: whether a set of files will work together.
 
-use seatrial_inputs::Inputs;
+use seatrial_inputs::{Inputs, Unread};
 use seatrial_report::{Finding, Report, Severity, Table};
 use seatrial_source::InputError;
 
@@ -17,6 +17,8 @@ pub struct CheckOptions {
     pub as_groups: Vec<String>,
     /// Such as `1.33`. It picks the bootstrap roles.
     pub kubernetes_version: Option<String>,
+    /// Upstream's policy, all of which the role has to allow.
+    pub covers: Option<Inputs>,
 }
 
 /// What the areas have looked at and found so far.
@@ -50,8 +52,20 @@ impl Judged {
     }
 }
 
-/// Judges everything among the inputs. Bad input is reported for all areas at once.
+/// Judges everything among the inputs. Finding nothing to judge is never a pass.
 pub fn check(inputs: &Inputs, options: &CheckOptions) -> Result<Report, Vec<InputError>> {
+    let mut report = judge(inputs, options)?;
+    report.findings.extend(unread(inputs));
+    if report.judged.is_empty() && report.findings.iter().all(|finding| finding.severity < Severity::Unknown) {
+        let help = "give IAM policies, Kubernetes manifests, Terraform, or a kOps or HyperShift cluster; \
+                    `--verbose` lists what was passed over";
+        report.findings.push(Finding::new("nothing-judged", Severity::Unknown, "found nothing to judge").help(help));
+    }
+    Ok(report)
+}
+
+/// What every area makes of what was read. Bad input is reported for all of them at once.
+pub(crate) fn judge(inputs: &Inputs, options: &CheckOptions) -> Result<Report, Vec<InputError>> {
     let mut judged = Judged::default();
     let mut errors = Vec::new();
     for area in [controller::check, policy::check, rbac::check, aks::check, network::check] {
@@ -61,12 +75,15 @@ pub fn check(inputs: &Inputs, options: &CheckOptions) -> Result<Report, Vec<Inpu
             }
         }
     }
-    if !errors.is_empty() {
-        return Err(errors);
-    }
-    let mut report = judged.report;
-    if report.judged.is_empty() && report.findings.iter().all(|finding| finding.severity < Severity::Unknown) {
-        report.findings.push(Finding::new("nothing-judged", Severity::Unknown, "found nothing to judge"));
-    }
-    Ok(report)
+    if errors.is_empty() { Ok(judged.report) } else { Err(errors) }
+}
+
+/// A *cannot tell* for each thing that may bear on a verdict and could not be read.
+pub fn unread(inputs: &Inputs) -> Vec<Finding> {
+    let finding = |unread: &Unread| {
+        let mut finding = Finding::new("unread-input", Severity::Unknown, &unread.reason).at(&unread.span, "");
+        finding.help.extend(unread.help.clone());
+        finding
+    };
+    inputs.unread.iter().map(finding).collect()
 }

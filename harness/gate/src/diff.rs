@@ -4,7 +4,7 @@ use seatrial_inputs::Inputs;
 use seatrial_report::{Comparison, Finding, Severity};
 use seatrial_source::InputError;
 
-use crate::{network, policy, rbac};
+use crate::{modules, network, policy, rbac, unread};
 
 /// Compares IAM policies, RBAC and who can reach a cluster, all by meaning.
 pub fn diff(old: &Inputs, new: &Inputs) -> Result<Comparison, Vec<InputError>> {
@@ -13,9 +13,28 @@ pub fn diff(old: &Inputs, new: &Inputs) -> Result<Comparison, Vec<InputError>> {
         found.extend(area(old, new)?);
     }
     let mut all = Comparison::default();
-    if found.is_empty() {
-        all.unknown.push(Finding::new("nothing-judged", Severity::Unknown, "found nothing to compare"));
+    all.unknown = blind_spots(old, new);
+    if found.is_empty() && all.unknown.is_empty() {
+        all.unknown.push(nothing_compared());
     }
     found.into_iter().for_each(|comparison| all.merge(comparison));
     Ok(all)
+}
+
+pub(crate) fn nothing_compared() -> Finding {
+    Finding::new("nothing-judged", Severity::Unknown, "found nothing to compare")
+        .help("give IAM policies, Terraform, Kubernetes RBAC, or a kOps or HyperShift cluster")
+}
+
+/// What either side holds that could not be read.
+pub(crate) fn blind_spots(old: &Inputs, new: &Inputs) -> Vec<Finding> {
+    let (mut findings, places): (Vec<_>, Vec<_>) = modules::moved_unread(old, new).into_iter().unzip();
+    let places = places.concat();
+    for finding in unread(new).into_iter().chain(unread(old)) {
+        let told = finding.location.as_ref().is_some_and(|label| places.contains(&label.span));
+        if !told && !findings.contains(&finding) {
+            findings.push(finding);
+        }
+    }
+    findings
 }

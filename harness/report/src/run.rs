@@ -84,7 +84,8 @@ impl Run {
     pub(crate) fn as_report(&self) -> Report {
         let mut findings: Vec<_> = self.scenarios.iter().filter_map(Scenario::finding).collect();
         if let Some(reason) = &self.aborted {
-            findings.push(Finding::new("backend-unreachable", Severity::Unknown, reason));
+            let first_line = reason.lines().next().unwrap_or_default();
+            findings.push(Finding::new("backend-unreachable", Severity::Unknown, first_line));
         } else if self.count("passed") + self.count("failed") == 0 || self.count("not-run") > 0 {
             findings.push(Finding::new("nothing-judged", Severity::Unknown, "no scenario ran to its end"));
         }

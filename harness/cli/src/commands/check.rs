@@ -2,38 +2,43 @@
 
 use std::path::PathBuf;
 
-use seatrial_gate::CheckOptions;
+use seatrial_report::Severity;
 
-use crate::controller_args::ControllerArgs;
+use crate::check_args::CheckArgs;
 use crate::exit::Outcome;
-use crate::load::load;
+use crate::load::{account_for, load, load_given};
 use crate::output::OutputArgs;
 
+const EXAMPLES: &str = "\
+Examples:
+  seatrial check .
+  seatrial check ingress.yaml --controller lbc@2.13.4 --policy policy.json --subnets tagged
+  helm template ./chart | seatrial check - plan.json
+  seatrial check --policy karpenter.json --covers upstream-cloudformation.yaml";
+
 #[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
 pub(crate) struct Args {
-    /// Files, folders, or - for standard input
+    /// Files, folders, or - for standard input [default: this folder, unless --policy is given]
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
-    /// Who applies the manifests
-    #[arg(long = "as", value_name = "USER")]
-    as_user: Option<String>,
-    /// A group of that user
-    #[arg(long, value_name = "GROUP")]
-    as_group: Vec<String>,
-    /// The cluster's version, such as 1.33
-    #[arg(long, value_name = "VERSION")]
-    kubernetes_version: Option<String>,
     #[command(flatten)]
-    controller: ControllerArgs,
+    check: CheckArgs,
     #[command(flatten)]
     output: OutputArgs,
 }
 
 pub(crate) fn run(args: Args) -> Outcome {
-    let mut options = CheckOptions::default();
-    options.controller = args.controller.load()?;
-    options.as_user = args.as_user;
-    options.as_groups = args.as_group;
-    options.kubernetes_version = args.kubernetes_version;
-    args.output.emit(seatrial_gate::check(&load(&args.paths)?, &options)?)
+    let project = args.check.project()?;
+    let check = args.check.or(&project)?;
+    let mut paths = check.paths(&args.paths, &project)?;
+    paths.extend(project.paths(&project.config.settings.with)?);
+    let (inputs, options) = (load(&paths)?, check.load(&load_given)?);
+    let mut report = seatrial_gate::check(&inputs, &options)?;
+    account_for(&mut report, &inputs, &options);
+    report.context.extend(project.mention());
+    if project.config.settings.fail_on_warning {
+        report.fail_on = Severity::Warning;
+    }
+    args.output.emit(report)
 }

@@ -1,0 +1,57 @@
+//! `seatrial diff`.
+
+use std::path::{Path, PathBuf};
+
+use seatrial_inputs::Inputs;
+use seatrial_report::Relation;
+
+use crate::exit::{Exit, Failure, Outcome};
+use crate::load::{describe, load};
+use crate::output::{self, OutputArgs};
+
+const EXAMPLES: &str = "\
+Examples:
+  seatrial diff old-policy.json new-policy.json
+  seatrial diff plan.json                             before and after, in one Terraform plan
+  helm template ./chart | seatrial diff deployed.yaml -";
+
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES, mut_arg("fail_on", |arg| arg.hide(true)))]
+pub(crate) struct Args {
+    /// A file, a folder, or - for standard input
+    old: PathBuf,
+    /// Leave it out to compare before and after in a Terraform plan
+    new: Option<PathBuf>,
+    #[command(flatten)]
+    output: OutputArgs,
+}
+
+pub(crate) fn run(args: Args) -> Outcome {
+    let (old, new) = sides(&args.old, args.new.as_deref())?;
+    if args.output.verbose {
+        describe(&old).1.iter().chain(&describe(&new).1).for_each(|line| output::say(line));
+    }
+    let comparison = seatrial_gate::diff(&old, &new)?;
+    args.output.write(&comparison)?;
+    Ok(match comparison.relation() {
+        _ if comparison.differs() => Exit::Fail,
+        Relation::Equal => Exit::Pass,
+        _ => Exit::Unknown,
+    })
+}
+
+/// Reads OLD and NEW, or both from one plan.
+pub(crate) fn sides(first: &Path, second: Option<&Path>) -> Result<(Inputs, Inputs), Failure> {
+    let Some(second) = second else {
+        let after = load(&[first.into()])?;
+        let message = format!("`{}` is not a Terraform plan, so it has no before and after", first.display());
+        return Ok((after.before().ok_or_else(|| Failure::usage(message, "give both OLD and NEW"))?, after));
+    };
+    if [first, second] == [Path::new("-"); 2] {
+        return Err(Failure::usage("standard input can be only one of the sides", "save the other to a file"));
+    }
+    match [first, second].map(|path| seatrial_inputs::load(&[path.into()])) {
+        [Ok(old), Ok(new)] => Ok((old, new)),
+        sides => Err(Failure::Input(sides.into_iter().filter_map(Result::err).flatten().collect())),
+    }
+}

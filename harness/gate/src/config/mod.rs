@@ -1,0 +1,97 @@
+//! `seatrial.toml`: the options of `check` and `gate`, and the waivers.
+
+mod table;
+mod waiver;
+
+use seatrial_source::{File, InputError, Span};
+
+use self::table::Table;
+pub use self::waiver::Waiver;
+pub(crate) use self::waiver::{Access, suggest};
+use crate::controller::Subnets;
+
+/// A whole file.
+#[derive(Debug, Clone, Default)]
+#[non_exhaustive]
+pub struct Config {
+    pub settings: Settings,
+    pub waivers: Vec<Waiver>,
+    /// The start of the file.
+    pub span: Option<Span>,
+}
+
+/// The options, under the names of the command line's. Paths are as written: relative to the file.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Settings {
+    pub paths: Vec<String>,
+    pub with: Vec<String>,
+    pub covers: Vec<String>,
+    pub fail_on_warning: bool,
+    pub controller: Option<String>,
+    pub controller_args: Vec<String>,
+    pub policy: Vec<String>,
+    pub role: Option<String>,
+    pub boundary: Option<String>,
+    pub scp: Vec<String>,
+    pub trust: Option<String>,
+    pub subnets: Option<Subnets>,
+    pub node_group_tags: Vec<(String, String)>,
+    pub cluster_name: Option<String>,
+    pub account: Option<String>,
+    pub region: Option<String>,
+    pub as_user: Option<String>,
+    pub as_groups: Vec<String>,
+    pub kubernetes_version: Option<String>,
+}
+
+impl Config {
+    /// Reads a file, and reports all its faults. An unknown key is one: it may be a misspelt restriction.
+    pub fn parse(file: &File) -> Result<Self, Vec<InputError>> {
+        let root = table::parse(file).map_err(|error| vec![error])?;
+        let mut table = Table::new(&root);
+        let start = file.span(0..0);
+        match table.take("version") {
+            Some(version) if version.to_json() == Ok(1.into()) => {}
+            Some(version) => {
+                let error = InputError::at(&version.span, "this seatrial reads only `version = 1` of this file");
+                return Err(vec![error]);
+            }
+            None => {
+                return Err(vec![
+                    InputError::at(&start, "the file has no version").with_help("start it with `version = 1`"),
+                ]);
+            }
+        }
+        let settings = settings(&mut table);
+        let listed = table.take("waiver").map(|node| node.as_list().unwrap_or(std::slice::from_ref(node)));
+        let mut errors = table.finish();
+        let waivers = listed.unwrap_or_default().iter().map(Waiver::parse);
+        let waivers = waivers.filter_map(|waiver| waiver.map_err(|faults| errors.extend(faults)).ok()).collect();
+        if errors.is_empty() { Ok(Self { settings, waivers, span: Some(start) }) } else { Err(errors) }
+    }
+}
+
+fn settings(table: &mut Table<'_>) -> Settings {
+    Settings {
+        paths: table.texts("paths"),
+        with: table.texts("with"),
+        covers: table.texts("covers"),
+        fail_on_warning: table.one_of("fail-on", [("error", false), ("warning", true)]).unwrap_or(false),
+        controller: table.text("controller"),
+        controller_args: table.texts("controller-arg"),
+        policy: table.texts("policy"),
+        role: table.text("role"),
+        boundary: table.text("boundary"),
+        scp: table.texts("scp"),
+        trust: table.text("trust"),
+        subnets: table.one_of("subnets", [("tagged", Subnets::Tagged), ("untagged", Subnets::Untagged)]),
+        node_group_tags: table.pairs("node-group-tag"),
+        cluster_name: table.text("cluster-name"),
+        account: table.text("account"),
+        region: table.text("region"),
+        as_user: table.text("as"),
+        as_groups: table.texts("as-group"),
+        kubernetes_version: table.text("kubernetes-version"),
+    }
+}

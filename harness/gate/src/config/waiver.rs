@@ -1,0 +1,170 @@
+//! A waiver: gained access that someone has accepted, and why.
+
+use ipnet::IpNet;
+use seatrial_iam::{Policy, PolicyKind, PolicySet};
+use seatrial_report::Change;
+use seatrial_source::{InputError, Node, Span};
+use serde_json::{Value, json};
+
+use super::table::Table;
+
+/// Access that the gate lets a change gain.
+#[derive(Debug, Clone)]
+pub struct Waiver {
+    pub(crate) span: Span,
+    pub(crate) reason: String,
+    /// The last day on which it holds, as `YYYY-MM-DD`.
+    pub(crate) expires: Option<String>,
+    /// The only role or cluster that it is for.
+    owner: Option<String>,
+    pub(crate) access: Access,
+    /// All but its reason and its place, to tell whether another file has it too.
+    terms: Value,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) enum Access {
+    /// One Allow statement. It is about a trust or resource policy if it names principals.
+    Iam { set: Box<PolicySet>, principals: bool },
+    /// The values that it accepts in each dimension of a [`Change::scope`].
+    Scope(Vec<(&'static str, Vec<String>)>),
+}
+
+impl Waiver {
+    pub(super) fn parse(node: &Node) -> Result<Self, Vec<InputError>> {
+        let mut table = Table::new(node);
+        let (owner, access) = if node.get("action").is_some() {
+            (table.text("role"), iam(node, &mut table))
+        } else if node.get("verb").is_some() {
+            (None, Some(rbac(node, &mut table)))
+        } else if node.get("source").is_some() {
+            (table.text("cluster"), Some(network(node, &mut table)))
+        } else {
+            let help = "give `action` for IAM, `verb` for RBAC, or `source` for an address range";
+            return Err(vec![InputError::at(&node.span, "this waiver names no access").with_help(help)]);
+        };
+        require(node, &mut table, &["reason"]);
+        let reason = table.text("reason").unwrap_or_default();
+        let expires = table.take("expires").and_then(|node| {
+            let day = node.as_str().filter(|text| text.len() == 10 && is_date(text));
+            if day.is_none() {
+                table.fault(node, "`expires` takes a day, such as 2027-01-31".into());
+            }
+            day.map(str::to_owned)
+        });
+        let mut terms = node.to_json().unwrap_or_default();
+        terms["reason"] = Value::Null;
+        match (table.finish(), access) {
+            (errors, Some(access)) if errors.is_empty() => {
+                Ok(Self { span: node.span.clone(), reason, expires, owner, access, terms })
+            }
+            (errors, _) => Err(errors),
+        }
+    }
+
+    /// Whether both accept the same access until the same day.
+    pub(crate) fn has_terms_of(&self, other: &Self) -> bool {
+        self.terms == other.terms
+    }
+
+    /// Whether it is for an object such as ``role `lbc` `` or `cluster shop`.
+    pub(crate) fn is_for(&self, object: Option<&str>) -> bool {
+        let Some(owner) = &self.owner else { return true };
+        let object = object.unwrap_or_default().replace('`', "");
+        object == *owner || object.strip_suffix(owner.as_str()).is_some_and(|kind| kind.ends_with(' '))
+    }
+
+    /// Whether it accepts one value from each dimension of a change.
+    pub(crate) fn accepts(&self, point: &[(&str, &str)]) -> bool {
+        let Access::Scope(scope) = &self.access else { return false };
+        let accepted = |&(dimension, value): &(&str, &str)| {
+            let values = scope.iter().filter(|(name, _)| *name == dimension).flat_map(|(_, values)| values);
+            values.into_iter().any(|named| match (dimension, range(named), range(value)) {
+                ("source", Some(named), Some(value)) => named.contains(&value),
+                _ => named == value || named == "*",
+            })
+        };
+        point.len() == scope.len() && point.iter().all(accepted)
+    }
+}
+
+fn is_date(text: &str) -> bool {
+    text.parse::<toml::value::Datetime>().is_ok_and(|moment| moment.date.is_some())
+}
+
+fn range(text: &str) -> Option<IpNet> {
+    text.parse().ok().or_else(|| text.parse::<std::net::IpAddr>().ok().map(IpNet::from))
+}
+
+fn require(node: &Node, table: &mut Table<'_>, keys: &[&str]) {
+    for key in keys.iter().filter(|key| node.get(key).is_none_or(|value| value.as_list().is_some_and(<[_]>::is_empty)))
+    {
+        table.fault(node, format!("this waiver has no `{key}`"));
+    }
+}
+
+fn iam(node: &Node, table: &mut Table<'_>) -> Option<Access> {
+    let principals = node.get("principal").is_some();
+    require(node, table, if principals { &["action"] } else { &["action", "resource"] });
+    let mut statement = json!({ "Effect": "Allow" });
+    for (key, element) in
+        [("action", "Action"), ("resource", "Resource"), ("principal", "Principal"), ("condition", "Condition")]
+    {
+        if let Some(value) = table.take(key) {
+            statement[element] = value.to_json().unwrap_or_default();
+        }
+    }
+    if !table.errors.is_empty() {
+        return None;
+    }
+    let document = Node::from_json(&json!({ "Version": "2012-10-17", "Statement": [statement] }), &node.span);
+    let policy =
+        Policy::parse(&document, PolicyKind::infer(&document)).map_err(|faults| table.errors.extend(faults)).ok()?;
+    let mut set = Box::<PolicySet>::default();
+    if principals {
+        set.resource = Some(policy);
+    } else {
+        set.identity.push(policy);
+    }
+    Some(Access::Iam { set, principals })
+}
+
+fn rbac(node: &Node, table: &mut Table<'_>) -> Access {
+    const REQUIRED: [&str; 4] = ["subject", "verb", "resource", "namespace"];
+    require(node, table, &REQUIRED);
+    let mut scope = Vec::from(REQUIRED.map(|key| (key, table.texts(key))));
+    // As in a rule, no name means every name.
+    let names = table.texts("name");
+    scope.push(("name", if node.get("name").is_some() { names } else { vec!["*".into()] }));
+    Access::Scope(scope)
+}
+
+fn network(node: &Node, table: &mut Table<'_>) -> Access {
+    require(node, table, &["source", "target"]);
+    let sources = table.texts("source");
+    // A source may also be a name, such as a prefix list's.
+    let is_bad = |source: &&String| {
+        source.contains('/') && source.starts_with(|c: char| c.is_ascii_digit()) && range(source).is_none()
+    };
+    for source in sources.iter().filter(is_bad) {
+        table.fault(node.get("source").unwrap_or(node), format!("`{source}` is not an address range"));
+    }
+    Access::Scope(vec![("source", sources), ("target", table.texts("target"))])
+}
+
+/// A waiver to paste for a change, if its scope says enough for one.
+pub(crate) fn suggest(change: &Change) -> Option<String> {
+    let has = |dimension| change.scope.iter().any(|(name, values)| *name == dimension && !values.is_empty());
+    if !(has("action") && has("resource") || has("verb") || has("source")) || change.witness.get("principal").is_some()
+    {
+        return None;
+    }
+    // A list of strings is written alike in JSON and in TOML.
+    let lines = change.scope.iter().map(|(dimension, values)| {
+        format!(
+            "{dimension} = [{}]\n",
+            values.iter().map(|value| json!(value).to_string()).collect::<Vec<_>>().join(", ")
+        )
+    });
+    Some(format!("[[waiver]]\n{}reason = \"\"", lines.collect::<String>()))
+}
