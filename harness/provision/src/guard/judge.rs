@@ -1,0 +1,85 @@
+//! Policies, and the decisions of theirs that are worth keeping.
+
+use std::borrow::Cow;
+use std::collections::HashMap;
+use std::fmt;
+use std::sync::Arc;
+
+use parking_lot::{Mutex, RwLock};
+use seatrial_iam::{Decision, PolicySet};
+
+use super::context::{self, Caller};
+use super::{Check, Class};
+
+/// The policies that bind the caller. Clones share their decisions, so make it once for many guards.
+#[derive(Clone)]
+pub struct Policies(Arc<Shared>);
+
+struct Shared {
+    set: PolicySet,
+    /// The context keys that they read. No other key can change a decision, so no other is put in a request.
+    keys: Vec<String>,
+    caches: Mutex<Vec<(Caller, Arc<Cache>)>>,
+}
+
+/// Checks that depend on nothing but the action, which are most of them.
+type Cache = RwLock<HashMap<(Cow<'static, str>, Class), Arc<Check>>>;
+
+impl Policies {
+    pub fn new(set: PolicySet) -> Self {
+        Self(Arc::new(Shared { keys: keys(&set), set, caches: Mutex::default() }))
+    }
+
+    pub(super) fn judge(self, caller: &Caller) -> Judge {
+        let cache = {
+            let mut caches = self.0.caches.lock();
+            let known = caches.iter().find(|(known, _)| known == caller).map(|(_, cache)| cache.clone());
+            known.unwrap_or_else(|| {
+                let cache = Arc::<Cache>::default();
+                caches.push((caller.clone(), cache.clone()));
+                cache
+            })
+        };
+        Judge { policies: self, cache }
+    }
+}
+
+impl fmt::Debug for Policies {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.set.fmt(f)
+    }
+}
+
+/// Policies, for one caller.
+pub(super) struct Judge {
+    policies: Policies,
+    cache: Arc<Cache>,
+}
+
+impl Judge {
+    pub(super) fn decide(&self, mut check: Check, by_name: bool, caller: &Caller) -> Arc<Check> {
+        let key = by_name.then(|| (check.action.clone(), check.class));
+        if let Some(known) = key.as_ref().and_then(|key| self.cache.read().get(key).cloned()) {
+            return known;
+        }
+        let Shared { set, keys, .. } = &*self.policies.0;
+        let request = context::request(&check, caller, keys);
+        check.decision = set.decide(&request);
+        check.explanation = (check.decision != Decision::Allow).then(|| set.explain(&request));
+        let check = Arc::new(check);
+        if let Some(key) = key {
+            self.cache.write().insert(key, check.clone());
+        }
+        check
+    }
+}
+
+/// Every quoted name with a colon, and every variable, in the files that hold the policies: all their keys, and more.
+fn keys(set: &PolicySet) -> Vec<String> {
+    let levels = set.scps.iter().chain(&set.rcps).flatten();
+    let policies = set.identity.iter().chain(&set.boundary).chain(&set.session).chain(&set.resource).chain(levels);
+    let words =
+        policies.flat_map(|policy| policy.span().file().text().split(['"', '\'', '\\', '{', '}', ',', '\n', ' ']));
+    let keys = words.map(|word| word.trim_end_matches(':').to_lowercase()).filter(|word| word.contains(':'));
+    keys.collect::<std::collections::BTreeSet<_>>().into_iter().collect()
+}
