@@ -5,11 +5,12 @@ use std::path::Path;
 use seatrial_source::{File, InputError, Node, Value, parse_json, parse_json_stream, parse_yaml};
 
 use crate::decode::{self, Decoded};
-use crate::{Inputs, forms, sniff};
+use crate::forms::{self, Reading};
+use crate::{LoadOptions, sniff};
 
 pub(crate) enum Outcome {
     /// What it holds, and that in words.
-    Read(Box<Inputs>, String),
+    Read(Box<Reading>, String),
     /// Blank, or only comments.
     Empty,
     /// It holds none of the forms.
@@ -19,7 +20,7 @@ pub(crate) enum Outcome {
 }
 
 /// A file that the user named is always parsed; one from a walk, only if it looks as if that would find something.
-pub(crate) fn read(path: &Path, name: String, bytes: Vec<u8>, is_named: bool) -> Outcome {
+pub(crate) fn read(path: &Path, name: String, bytes: Vec<u8>, is_named: bool, options: &LoadOptions) -> Outcome {
     let Decoded { text, fault } = decode::text(bytes);
     let looks_relevant = |text: &str| is_named || sniff::looks_relevant(text) || sniff::is_chart_template(path, text);
     if let Some(fault) = fault {
@@ -33,7 +34,8 @@ pub(crate) fn read(path: &Path, name: String, bytes: Vec<u8>, is_named: bool) ->
         }
         return Outcome::Broken(fault.error(&file));
     }
-    if !is_named && !sniff::is_worth_parsing(&text) && !sniff::is_chart_template(path, &text) {
+    let is_telling_name = forms::kustomize::is_kustomization_file(&name) || sniff::is_chart_template(path, &text);
+    if !is_named && !is_telling_name && !sniff::is_worth_parsing(&text) {
         return Outcome::Foreign;
     }
 
@@ -46,9 +48,8 @@ pub(crate) fn read(path: &Path, name: String, bytes: Vec<u8>, is_named: bool) ->
         }
         Err(_) => return Outcome::Foreign,
     };
-    let mut inputs = Inputs::default();
-    match forms::read(documents, &file, &mut inputs) {
-        Ok(Some(detail)) => Outcome::Read(Box::new(inputs), detail),
+    match forms::read(documents, &file, options) {
+        Ok(Some((reading, detail))) => Outcome::Read(Box::new(reading), detail),
         Ok(None) => Outcome::Foreign,
         Err(error) => Outcome::Broken(error),
     }

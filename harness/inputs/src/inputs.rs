@@ -5,7 +5,7 @@ use seatrial_source::{InputError, Span};
 use seatrial_terraform::Configuration;
 
 use crate::policy::gather;
-use crate::{NamedPolicy, Object, Role, link};
+use crate::{LoadOptions, NamedPolicy, Object, Role, link};
 
 /// What was read, and what could not be.
 #[derive(Debug, Clone, Default)]
@@ -23,6 +23,8 @@ pub struct Inputs {
     pub unread: Vec<Unread>,
     /// Every file that was met.
     pub files: Vec<SeenFile>,
+    /// What they were loaded with.
+    pub(crate) options: LoadOptions,
     /// What each plan starts from.
     pub(crate) priors: Vec<Prior>,
 }
@@ -77,7 +79,7 @@ impl Inputs {
     }
 
     pub(crate) fn append(&mut self, other: Inputs) {
-        let Inputs { objects, policies, roles, terraform, unread, files, priors } = other;
+        let Inputs { objects, policies, roles, terraform, unread, files, options: _, priors } = other;
         self.objects.extend(objects);
         self.policies.extend(policies);
         self.roles.extend(roles);
@@ -100,11 +102,11 @@ impl Inputs {
         before.unread.retain(|unread| outside_plans(&unread.span));
         let (kept, planned): (Vec<_>, Vec<_>) = before.roles.into_iter().partition(|role| outside_plans(&role.span));
         before.roles = kept;
-        let supplied: Vec<_> =
-            planned.iter().flat_map(Role::all_policies).filter(|p| outside_plans(p.span())).collect();
+        let supplied = planned.iter().flat_map(Role::all_policies).filter(|policy| outside_plans(policy.span()));
+        let supplied: Vec<_> = supplied.cloned().collect();
         for prior in &self.priors {
             let mut inputs = prior.inputs.clone();
-            link::attach_from(&mut inputs.roles, &supplied);
+            link::attach_from(&mut inputs, &supplied);
             before.append(inputs);
         }
         link::attach_supplied_policies(&mut before);

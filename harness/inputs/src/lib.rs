@@ -3,6 +3,7 @@
 //! `store` finds and opens files, `decode` makes text of them, `sniff` says which deserve parsing, and each module of
 //! `forms` reads one tool's format. `load` runs these in turn.
 
+mod assembly;
 mod decode;
 mod file;
 mod forms;
@@ -17,7 +18,7 @@ mod terraform;
 
 pub use decode::{decode, read_text};
 pub use inputs::{Inputs, SeenFile, Unread};
-pub use load::{load, load_from};
+pub use load::{LoadOptions, load, load_from};
 pub use object::Object;
 pub use policy::{NamedPolicy, Role};
 pub use store::Snapshot;

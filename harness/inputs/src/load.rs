@@ -1,12 +1,15 @@
 //! From paths to inputs.
 
 use std::collections::{BTreeSet, HashSet};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use seatrial_source::{File, InputError};
 
+use crate::assembly::Assembly;
 use crate::decode::{self, FILE_BYTES, cannot_read, cause};
 use crate::file::{self, Outcome};
+use crate::forms::Reading;
 use crate::sniff::{self, ByName};
 use crate::store::{Confined, Disk, Found, Indexed, Reach, Snapshot, Store, Texts, directory_of};
 use crate::{Inputs, SeenFile, Unread, link, terraform};
@@ -21,7 +24,7 @@ const FOREIGN: &str = "holds no policy or Kubernetes object";
 /// For each file that is named and cannot be read, or holds none of the forms. In a folder the first sort is
 /// [`Inputs::unread`] and the second is passed over.
 pub fn load(paths: &[PathBuf]) -> Result<Inputs, Vec<InputError>> {
-    Loader::run(&Disk::around(paths), paths)
+    LoadOptions::default().load(paths)
 }
 
 /// As [`load`], from a snapshot. A path that the snapshot lacks holds nothing.
@@ -29,7 +32,33 @@ pub fn load(paths: &[PathBuf]) -> Result<Inputs, Vec<InputError>> {
 /// # Errors
 /// As [`load`].
 pub fn load_from(snapshot: &dyn Snapshot, paths: &[PathBuf]) -> Result<Inputs, Vec<InputError>> {
-    Loader::run(&Indexed::new(snapshot), paths)
+    LoadOptions::default().load_from(snapshot, paths)
+}
+
+/// Where Terraform source and CloudFormation templates are deployed. What neither they nor this say is unknown.
+#[derive(Debug, Clone, Default)]
+#[non_exhaustive]
+pub struct LoadOptions {
+    pub account: Option<String>,
+    pub region: Option<String>,
+}
+
+impl LoadOptions {
+    /// As [`load`].
+    ///
+    /// # Errors
+    /// As [`load`].
+    pub fn load(&self, paths: &[PathBuf]) -> Result<Inputs, Vec<InputError>> {
+        Loader::run(&Disk::around(paths), paths, self)
+    }
+
+    /// As [`load_from`].
+    ///
+    /// # Errors
+    /// As [`load`].
+    pub fn load_from(&self, snapshot: &dyn Snapshot, paths: &[PathBuf]) -> Result<Inputs, Vec<InputError>> {
+        Loader::run(&Indexed::new(snapshot), paths, self)
+    }
 }
 
 impl Inputs {
@@ -49,19 +78,23 @@ impl Inputs {
 struct Loader<'a> {
     store: &'a dyn Store,
     inputs: Inputs,
+    shared: Assembly,
     errors: Vec<InputError>,
     /// The files that Terraform source has read.
     consumed: HashSet<PathBuf>,
 }
 
 impl<'a> Loader<'a> {
-    fn run(store: &'a dyn Store, paths: &[PathBuf]) -> Result<Inputs, Vec<InputError>> {
-        let mut loader = Self { store, inputs: Inputs::default(), errors: Vec::new(), consumed: HashSet::new() };
+    fn run(store: &'a dyn Store, paths: &[PathBuf], options: &LoadOptions) -> Result<Inputs, Vec<InputError>> {
+        let inputs = Inputs { options: options.clone(), ..Inputs::default() };
+        let mut loader =
+            Self { store, inputs, shared: Assembly::default(), errors: Vec::new(), consumed: HashSet::new() };
         let found = loader.find(paths);
         loader.read_terraform(&found);
         for (identity, found) in &found {
             loader.take(identity, found);
         }
+        loader.shared.finish(&mut loader.inputs);
         link::attach_supplied_policies(&mut loader.inputs);
         if loader.errors.is_empty() { Ok(loader.inputs) } else { Err(loader.errors) }
     }
@@ -119,10 +152,9 @@ impl<'a> Loader<'a> {
     }
 
     fn read_named(&mut self, path: &Path, name: &str) -> (bool, String) {
-        let outcome =
-            self.store.bytes(path, FILE_BYTES + 1).map(|bytes| file::read(path, name.to_owned(), bytes, true));
+        let outcome = self.open(path, name, true);
         let error = match outcome {
-            Ok(Outcome::Read(inputs, detail)) => return self.keep(*inputs, detail),
+            Ok(Outcome::Read(reading, detail)) => return self.keep(*reading, detail),
             Ok(Outcome::Empty) => return (false, "empty".to_owned()),
             Ok(Outcome::Broken(error)) => error,
             Ok(Outcome::Foreign) => InputError::new(format!("`{name}` {FOREIGN}")).with_help(
@@ -144,16 +176,22 @@ impl<'a> Loader<'a> {
                 return (false, "not a data file".to_owned());
             }
         }
-        match self.store.bytes(path, FILE_BYTES + 1).map(|bytes| file::read(path, name.to_owned(), bytes, false)) {
-            Ok(Outcome::Read(inputs, detail)) => self.keep(*inputs, detail),
+        match self.open(path, name, false) {
+            Ok(Outcome::Read(reading, detail)) => self.keep(*reading, detail),
             Ok(Outcome::Empty | Outcome::Foreign) => (false, FOREIGN.to_owned()),
             Ok(Outcome::Broken(error)) => self.unread(name, error),
             Err(error) => self.unopened(name, &cause(&error)),
         }
     }
 
-    fn keep(&mut self, inputs: Inputs, detail: String) -> (bool, String) {
-        self.inputs.append(inputs);
+    fn open(&self, path: &Path, name: &str, is_named: bool) -> io::Result<Outcome> {
+        let bytes = self.store.bytes(path, FILE_BYTES + 1)?;
+        Ok(file::read(path, name.to_owned(), bytes, is_named, &self.inputs.options))
+    }
+
+    fn keep(&mut self, reading: Reading, detail: String) -> (bool, String) {
+        self.inputs.append(reading.inputs);
+        self.shared.append(reading.shared);
         (true, detail)
     }
 

@@ -3,9 +3,10 @@
 use std::sync::{Arc, OnceLock};
 
 use seatrial_iam::{Policy, PolicyKind, PolicySet};
-use seatrial_source::{InputError, Node, Span};
+use seatrial_source::{InputError, Node, Span, Value};
 
 use crate::forms::document;
+use crate::forms::fields::{entry, string};
 
 type Parsed = Result<Policy, Vec<InputError>>;
 
@@ -32,6 +33,8 @@ pub(crate) enum Origin {
     Bare,
     /// An ARN whose text is not at hand.
     Reference,
+    /// Grants that a tool generates, whose text is not at hand.
+    Generated,
 }
 
 #[derive(Debug)]
@@ -66,6 +69,48 @@ impl NamedPolicy {
         Self { arn: Some(arn), origin: Origin::Reference, ..policy }
     }
 
+    /// The managed policy whose ARN is this value.
+    pub(crate) fn named_by(arn: &Node) -> Self {
+        match arn.as_str() {
+            Some(text) => Self::by_arn(text, arn.span.clone()),
+            None => {
+                let reason = format!("a policy's ARN must be a string, and this is {}", arn.kind());
+                Self::new("an attached policy", Node::unknown(reason, arn.span.clone()), PolicyKind::Identity)
+            }
+        }
+    }
+
+    /// A policy that a tool generates. It may allow anything, and denies nothing.
+    pub(crate) fn generated(name: String, reason: String, span: &Span) -> Self {
+        let unknown = Node::unknown(reason, span.clone());
+        let statement =
+            vec![entry("Effect", string("Allow", span)), entry("Action", unknown.clone()), entry("Resource", unknown)];
+        let statements = Node::new(Value::List(vec![Node::new(Value::Map(statement), span.clone())]), span.clone());
+        Self { origin: Origin::Generated, ..Self::new(name, statements, PolicyKind::Identity) }
+    }
+
+    /// The policy, or an unknown one if there is a doubt that it is made at all.
+    pub(crate) fn if_made(self, doubt: Option<&str>) -> Self {
+        match doubt {
+            Some(doubt) => Self::new(&self.name, Node::unknown(doubt, self.span().clone()), self.kind),
+            None => self,
+        }
+    }
+
+    pub(crate) fn placed_as(self, kind: PolicyKind) -> Self {
+        Self { kind, ..self }
+    }
+
+    /// What names a policy whose text is kept outside the files: a managed policy's ARN, or a tool's preset. Where both
+    /// sides of a change have the same one, the change does not touch it.
+    pub fn kept_elsewhere(&self) -> Option<&str> {
+        match self.origin {
+            Origin::Reference => self.arn.as_deref(),
+            Origin::Generated => Some(&self.name),
+            Origin::Placed | Origin::Bare => None,
+        }
+    }
+
     /// A document with nothing around it to say what it is for.
     pub(crate) fn bare(name: impl Into<String>, document: Node) -> Self {
         let policy = Self::new(name, document, PolicyKind::Identity);
@@ -76,9 +121,9 @@ impl NamedPolicy {
         self.origin != Origin::Bare
     }
 
-    /// Whether both are clones of one policy.
-    pub(crate) fn is_same(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.document, &other.document)
+    /// The same for all clones of one policy, while any of them lives.
+    pub(crate) fn id(&self) -> usize {
+        Arc::as_ptr(&self.document).addr()
     }
 
     /// The document's tree.

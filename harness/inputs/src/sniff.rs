@@ -20,8 +20,17 @@ const INERT_KINDS: &[&str] = &[
 ];
 
 /// Every form that is read holds one of these.
-const MARKS: &[&str] =
-    &["apiVersion", "Statement", "Effect", "AWS::", "terraform_version", "format_version", "PolicyArn", "2012-10-17"];
+const MARKS: &[&str] = &[
+    "apiVersion",
+    "Statement",
+    "Effect",
+    "AWS::",
+    "terraform_version",
+    "format_version",
+    "PolicyArn",
+    "2012-10-17",
+    "encrypted_data",
+];
 
 /// What a file's name says of whether to open it, when a walk comes upon it.
 #[derive(PartialEq, Eq)]

@@ -5,6 +5,7 @@ use std::ops::Range;
 use jsonc_parser::tokens::Token;
 use jsonc_parser::{Scanner, ScannerOptions};
 
+use crate::lines::Lines;
 use crate::{Entry, File, InputError, Node, Span, Value, limits};
 
 /// Reads strict JSON. Repeated keys are kept.
@@ -29,8 +30,8 @@ pub fn parse_json_stream(file: &File) -> Result<Vec<Node>, InputError> {
     Ok(values)
 }
 
-/// Reads JSON that a string at `span` holds. Each node is placed at its own line where the file has that line as it
-/// stands, as in a YAML block or a heredoc, and otherwise at the whole string.
+/// Reads JSON that a string at `span` holds. Each node is placed at its own line where the string is written line by
+/// line, as in a YAML block or a heredoc, and otherwise at the whole string.
 ///
 /// # Errors
 /// As [`parse_json`].
@@ -167,42 +168,6 @@ impl<'a> Parser<'a> {
     }
 }
 
-/// Where the lines of a string's value stand in the file.
-struct Lines<'a> {
-    whole: &'a Span,
-    /// The start of a line's text in the value, and in the file. Empty unless every line was found.
-    starts: Vec<(usize, usize)>,
-}
-
-impl<'a> Lines<'a> {
-    fn align(text: &str, whole: &'a Span) -> Self {
-        let written = &whole.file().text()[whole.range()];
-        let (mut starts, mut in_text, mut in_file) = (Vec::new(), 0, 0);
-        for line in text.split_inclusive('\n') {
-            let content = line.trim();
-            if !content.is_empty() {
-                let Some(found) = written[in_file..].find(content) else { return Self { whole, starts: Vec::new() } };
-                starts.push((in_text + line.len() - line.trim_start().len(), whole.range().start + in_file + found));
-                in_file += found + content.len();
-            }
-            in_text += line.len();
-        }
-        Self { whole, starts }
-    }
-
-    fn place(&self, bytes: Range<usize>) -> Span {
-        let in_file = |offset: usize| {
-            let line = self.starts.partition_point(|&(start, _)| start <= offset).checked_sub(1)?;
-            let (start, in_file) = self.starts[line];
-            Some((in_file + offset - start).min(self.whole.range().end))
-        };
-        match (in_file(bytes.start), in_file(bytes.end)) {
-            (Some(start), Some(end)) => self.whole.file().span(start..end),
-            _ => self.whole.clone(),
-        }
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use rstest::rstest;
@@ -232,6 +197,14 @@ mod tests {
         let error = parse_json(&File::new("a.json", text)).unwrap_err();
         assert!(error.message.contains(cause), "{error}");
         assert_eq!(error.span.unwrap().line(), line);
+    }
+
+    #[test]
+    fn a_line_that_was_filled_in_is_placed_whole() {
+        let file = File::new("a.tpl", "{\n  \"a\": \"${x}\",\n  \"b\": 2\n}");
+        let tree = parse_json_within(&file.text().replace("${x}", "a longer text"), &file.span(0..99)).unwrap();
+        let written = |key| &file.text()[tree.get(key).unwrap().span.range()];
+        assert_eq!([written("a"), written("b")], ["\"a\": \"${x}\",", "2"]);
     }
 
     #[test]

@@ -3,6 +3,7 @@
 mod error;
 mod json;
 mod limits;
+mod lines;
 mod span;
 mod tree;
 mod yaml;

@@ -3,6 +3,8 @@
 use percent_encoding::percent_decode_str;
 use seatrial_source::{Entry, InputError, Node, Value, parse_json_within};
 
+use super::fields::{entry, string};
+
 /// The tree of a document that may be JSON in a string, URL-encoded as IAM's API sends it, or a bare list of
 /// statements as kOps takes it.
 pub(crate) fn open(document: Node) -> Result<Node, InputError> {
@@ -17,11 +19,7 @@ pub(crate) fn open(document: Node) -> Result<Node, InputError> {
         return Ok(document);
     }
     let span = document.span.clone();
-    let text = |text: &str| Node::new(Value::String(text.to_owned()), span.clone());
-    let entries = vec![
-        Entry { key: text("Version"), value: text("2012-10-17") },
-        Entry { key: text("Statement"), value: document },
-    ];
+    let entries = vec![entry("Version", string("2012-10-17", &span)), entry("Statement", document)];
     Ok(Node::new(Value::Map(entries), span))
 }
 

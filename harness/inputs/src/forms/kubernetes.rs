@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use seatrial_source::{Entry, InputError, Node, Span, Value};
 
+use super::fields::{entry, string};
 use crate::{Inputs, Object, Unread, sniff};
 
 /// Whether this is meant as an object, even if kubectl would refuse it.
@@ -80,8 +81,7 @@ fn take_items(list: &mut Object) -> Result<Option<Vec<Node>>, InputError> {
     };
     for item in items.iter_mut().filter(|_| !item_kind.is_empty()) {
         for (key, value) in &implied {
-            let text = |text: &str| Node::new(Value::String(text.to_owned()), item.span.clone());
-            let entry = item.entry(key).is_none().then(|| Entry { key: text(key), value: text(value) });
+            let entry = item.entry(key).is_none().then(|| entry(key, string(value, &item.span)));
             if let (Value::Map(entries), Some(entry)) = (&mut item.value, entry) {
                 entries.insert(0, entry);
             }

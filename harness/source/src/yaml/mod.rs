@@ -92,7 +92,9 @@ impl<'a> Builder<'a> {
     ) -> Result<(), InputError> {
         let is_plain = style == ScalarStyle::Plain;
         let written = self.file.text().get(bytes.clone()).unwrap_or_default();
-        let mut span = self.file.span(bytes.start..bytes.start + scalar::length(written, style));
+        let bare = if anchor == 0 && tag.is_none() { written } else { scalar::without_properties(written) };
+        let start = bytes.start + written.len() - bare.len();
+        let mut span = self.file.span(start..start + scalar::length(bare, style));
         if let Some(map) = self.open.last_mut().filter(|collection| collection.is_map) {
             let children = &self.nodes[map.first_child..];
             match children.last().filter(|_| children.len() % 2 == 1) {

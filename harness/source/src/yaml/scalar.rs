@@ -4,6 +4,16 @@ use saphyr_parser::ScalarStyle;
 
 use crate::Value;
 
+/// A scalar as written, from after its tag and anchor.
+pub(super) fn without_properties(mut written: &str) -> &str {
+    while written.starts_with(['!', '&'])
+        && let Some((_, rest)) = written.split_once(char::is_whitespace)
+    {
+        written = rest.trim_start();
+    }
+    written
+}
+
 /// The length of a scalar as written, without the blanks or the comment that the parser counts in after it.
 pub(super) fn length(written: &str, style: ScalarStyle) -> usize {
     let bytes = written.as_bytes();

@@ -31,7 +31,8 @@ fn reads(#[case] text: &str, #[case] documents: serde_json::Value) {
 
 #[test]
 fn spans_cover_what_was_written() {
-    let tree = &parse("# größe\né: 'ü' # ß\nb:\n  c: [1, 2] # x\n  d: |\n    ö\n\n# next\ne:\nf: 1\n").unwrap()[0];
+    let tree =
+        &parse("# größe\né: &x !!str 'ü' # ß\nb:\n  c: [1, 2] # x\n  d: |\n    ö\n\n# next\ne:\nf: 1\n").unwrap()[0];
     assert_eq!(written(tree.get("é").unwrap()), "'ü'");
     assert_eq!(written(tree.at(&["b", "c"]).unwrap()), "[1, 2]");
     assert_eq!(written(tree.get("b").unwrap()), "c: [1, 2] # x\n  d: |\n    ö");

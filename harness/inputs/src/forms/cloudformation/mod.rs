@@ -1,0 +1,271 @@
+//! CloudFormation templates, as people write them and as the CDK and eksctl synthesize them.
+
+mod evaluate;
+
+use std::borrow::Cow;
+use std::collections::HashMap;
+
+use seatrial_iam::PolicyKind;
+use seatrial_source::{File, InputError, Node, Value, parse_yaml};
+
+use self::evaluate::{Evaluator, call, is_macro, unsettled};
+use super::fields::{is_set, items, pairs, set, text};
+use crate::assembly::{Assembly, Holder, Reference};
+use crate::{Inputs, NamedPolicy, Role, Unread};
+
+/// Types that carry a resource-based policy, and the property that holds it.
+const RESOURCE_POLICIES: &[(&str, &str)] = &[
+    ("AWS::KMS::Key", "KeyPolicy"),
+    ("AWS::S3::BucketPolicy", "PolicyDocument"),
+    ("AWS::SNS::TopicPolicy", "PolicyDocument"),
+    ("AWS::SQS::QueuePolicy", "PolicyDocument"),
+    ("AWS::SecretsManager::ResourcePolicy", "ResourcePolicy"),
+];
+
+/// What linking one policy to one holder costs, against the template's budget.
+const LINK_BYTES: usize = 512;
+
+/// The document, or the template in it if `aws cloudformation get-template` printed it.
+pub(super) fn template_in(document: &Node) -> Result<Option<Cow<'_, Node>>, InputError> {
+    let body = document.entry("TemplateBody").map_or(document, |body| &body.value);
+    let template = match body.as_str().filter(|_| !std::ptr::eq(body, document)) {
+        Some(text) => {
+            parse_yaml(&File::new(format!("{} (TemplateBody)", body.span.file().name()), text))?.pop().map(Cow::Owned)
+        }
+        None => Some(Cow::Borrowed(body)),
+    };
+    Ok(template.filter(|template| is_template(template)))
+}
+
+fn is_template(document: &Node) -> bool {
+    let is_resource = |(_, resource)| text(resource, "Type").is_some_and(|kind| kind.starts_with("AWS::"));
+    document.entry("AWSTemplateFormatVersion").is_some() || pairs(document, "Resources").any(is_resource)
+}
+
+pub(super) fn read(template: &Node, inputs: &mut Inputs) -> Result<(), InputError> {
+    let mut types = HashMap::new();
+    for resource in template.get("Resources").and_then(Node::as_map).unwrap_or_default() {
+        let id = resource.key.as_str().unwrap_or_default();
+        if is_macro(resource) {
+            let unread = Unread::new(resource.key.span.clone(), "a CloudFormation macro makes resources here");
+            inputs.unread.push(unread.with_help(PROCESSED));
+        } else if types.insert(id, text(&resource.value, "Type").unwrap_or_default()).is_some() {
+            return Err(InputError::at(&resource.key.span, format!("the resource `{id}` is declared twice")));
+        }
+    }
+    let mut reader = Reader {
+        evaluator: Evaluator::new(template, inputs.options.clone()),
+        types,
+        assembly: Assembly::default(),
+        inputs,
+        doubt: None,
+    };
+    for (id, resource) in pairs(template, "Resources") {
+        reader.resource(id, resource);
+    }
+    if let Some((span, limit)) = reader.evaluator.exhausted {
+        return Err(InputError::at(&span, limit));
+    }
+    reader.assembly.finish(inputs);
+    Ok(())
+}
+
+const PROCESSED: &str = "give the output of `aws cloudformation get-template --template-stage Processed`";
+
+struct Reader<'a, 'i> {
+    evaluator: Evaluator<'a>,
+    /// By logical id.
+    types: HashMap<&'a str, &'a str>,
+    assembly: Assembly,
+    inputs: &'i mut Inputs,
+    /// Why it is not known whether the present resource is made.
+    doubt: Option<String>,
+}
+
+impl<'a> Reader<'a, '_> {
+    fn resource(&mut self, id: &str, resource: &'a Node) {
+        self.doubt = match text(resource, "Condition").map(|name| (name, self.evaluator.condition(name))) {
+            Some((_, Some(false))) => return,
+            Some((name, None)) => Some(unsettled(name)),
+            _ => None,
+        };
+        let properties = set(resource, "Properties").unwrap_or(resource);
+        let kind = text(resource, "Type").unwrap_or_default();
+        let has_macro =
+            [resource, properties].iter().any(|node| node.as_map().unwrap_or_default().iter().any(is_macro));
+        let mut unread =
+            |reason: String, help| self.inputs.unread.push(Unread::new(resource.span.clone(), reason).with_help(help));
+        match kind {
+            _ if has_macro && kind.starts_with("AWS::IAM::") => unread(format!("a macro fills in `{id}`"), PROCESSED),
+            _ if kind.starts_with("AWS::Serverless::")
+                && (kind.ends_with("Connector") || set(properties, "Policies").is_some()) =>
+            {
+                unread(format!("the policies of `{id}` are made by the serverless transform"), PROCESSED);
+            }
+            "AWS::CloudFormation::Stack" => {
+                unread(
+                    format!("`{id}` is a nested stack, whose parameters are not followed"),
+                    "give its template instead",
+                );
+            }
+            "AWS::IAM::Role" => self.holder(id, properties, Holder::Role, "RoleName"),
+            "AWS::IAM::User" => self.holder(id, properties, Holder::User, "UserName"),
+            "AWS::IAM::Group" => self.holder(id, properties, Holder::Group, "GroupName"),
+            "AWS::IAM::ManagedPolicy" => self.managed_policy(id, properties),
+            "AWS::IAM::Policy" | "AWS::IAM::RolePolicy" | "AWS::IAM::UserPolicy" | "AWS::IAM::GroupPolicy" => {
+                let name = self.name(id, properties, "PolicyName");
+                let policy = self
+                    .policy(&name, properties, "PolicyDocument", PolicyKind::Identity)
+                    .if_made(self.doubt.as_deref());
+                let holders = self.holders(properties);
+                if holders.is_empty() {
+                    self.inputs.policies.push(policy.clone());
+                }
+                holders.into_iter().for_each(|holder| self.assembly.inline(holder, policy.clone()));
+            }
+            "AWS::IAM::UserToGroupAddition" => {
+                let group = self.references(properties, "GroupName", Holder::Group).pop();
+                for (user, group) in
+                    self.references(properties, "Users", Holder::User).into_iter().zip(group.iter().cycle())
+                {
+                    self.assembly.join(user, group.clone());
+                }
+            }
+            "AWS::EKS::PodIdentityAssociation" => {
+                let mut known = |key| self.evaluator.known_text(properties.get(key)?);
+                let account = known("Namespace").zip(known("ServiceAccount"));
+                if let Some(((namespace, name), role)) =
+                    account.zip(self.references(properties, "RoleArn", Holder::Role).pop())
+                {
+                    self.assembly.serve(role, &namespace, &name);
+                }
+            }
+            "AWS::Organizations::Policy" => match text(properties, "Type") {
+                Some("SERVICE_CONTROL_POLICY") => self.other_policy(id, properties, "Content", PolicyKind::Scp),
+                Some("RESOURCE_CONTROL_POLICY") => self.other_policy(id, properties, "Content", PolicyKind::Rcp),
+                _ => {}
+            },
+            _ => {
+                if let Some((_, key)) =
+                    RESOURCE_POLICIES.iter().find(|(own, key)| *own == kind && set(properties, key).is_some())
+                {
+                    self.other_policy(id, properties, key, PolicyKind::Resource);
+                }
+            }
+        }
+    }
+
+    fn holder(&mut self, id: &str, properties: &'a Node, holder: Holder, name_key: &str) {
+        let mut role = Role::new(holder.name(&self.name(id, properties, name_key)), properties.span.clone());
+        if holder == Holder::Role {
+            role.trust = Some(self.policy(&role.name, properties, "AssumeRolePolicyDocument", PolicyKind::Trust));
+        }
+        if let Some(written) = set(properties, "Policies") {
+            let inline = self.evaluator.value(written);
+            for policy in
+                inline.as_list().unwrap_or(std::slice::from_ref(&inline)).iter().filter(|policy| is_set(policy))
+            {
+                let name = text(policy, "PolicyName").filter(|name| self.evaluator.holes.first_reason(name).is_none());
+                let document = policy.get("PolicyDocument").unwrap_or(policy).clone();
+                role.policies.push(self.evaluator.holes.policy(name.unwrap_or(id), document, PolicyKind::Identity));
+            }
+        }
+        let this = self.assembly.own_role(vec![key(id)], role);
+        for policy in self.references(properties, "ManagedPolicyArns", Holder::Role) {
+            self.assembly.attach(this.clone(), policy);
+        }
+        for boundary in self.references(properties, "PermissionsBoundary", Holder::Role) {
+            self.assembly.bound(this.clone(), boundary);
+        }
+        for group in self.references(properties, "Groups", Holder::Group) {
+            self.assembly.join(this.clone(), group);
+        }
+    }
+
+    fn managed_policy(&mut self, id: &str, properties: &'a Node) {
+        let name = self.name(id, properties, "ManagedPolicyName");
+        let policy = self.policy(&name, properties, "PolicyDocument", PolicyKind::Identity);
+        self.assembly.policy(vec![key(id)], policy);
+        let this = match &self.doubt {
+            Some(doubt) => Reference::unknown(doubt, &properties.span),
+            None => Reference::declared(key(id), &properties.span),
+        };
+        for holder in self.holders(properties) {
+            self.assembly.attach(holder, this.clone());
+        }
+    }
+
+    fn other_policy(&mut self, id: &str, properties: &'a Node, key: &str, kind: PolicyKind) {
+        let policy = self.policy(id, properties, key, kind).if_made(self.doubt.as_deref());
+        self.inputs.policies.push(policy);
+    }
+
+    fn policy(&mut self, name: &str, properties: &'a Node, key: &str, kind: PolicyKind) -> NamedPolicy {
+        let absent = || Node::new(Value::Null, properties.span.clone());
+        let document = properties.get(key).map_or_else(absent, |document| self.evaluator.value(document));
+        self.evaluator.holes.policy(name, document, kind)
+    }
+
+    /// Its name in AWS, or its logical id.
+    fn name(&mut self, id: &str, properties: &'a Node, key: &str) -> String {
+        set(properties, key).and_then(|name| self.evaluator.known_text(name)).unwrap_or_else(|| id.to_owned())
+    }
+
+    /// Whom a policy resource is put on.
+    fn holders(&mut self, properties: &'a Node) -> Vec<Reference> {
+        let keys = [
+            ("Roles", Holder::Role),
+            ("RoleName", Holder::Role),
+            ("Users", Holder::User),
+            ("UserName", Holder::User),
+            ("Groups", Holder::Group),
+            ("GroupName", Holder::Group),
+        ];
+        keys.into_iter().flat_map(|(key, holder)| self.references(properties, key, holder)).collect()
+    }
+
+    fn references(&mut self, properties: &'a Node, key: &str, holder: Holder) -> Vec<Reference> {
+        let mut references = Vec::new();
+        let mut pending: Vec<_> = items(properties, key).iter().rev().collect();
+        while let Some(node) = pending.pop() {
+            match (call(node), node.as_list()) {
+                (_, Some(list)) => pending.extend(list.iter().rev()),
+                (Some(("Fn::If", argument)), _) if let Some([condition, yes, no]) = argument.as_list() => {
+                    match self.evaluator.branch(condition, yes, no) {
+                        Ok(branch) => pending.push(branch),
+                        Err(reason) => references.push(Reference::unknown(reason, &node.span)),
+                    }
+                }
+                _ => references.extend(self.named_by(node)),
+            }
+        }
+        references.into_iter().map(|reference| reference.to_a(holder)).collect()
+    }
+
+    fn named_by(&mut self, node: &'a Node) -> Vec<Reference> {
+        let id = match call(node) {
+            Some(("Ref", id)) => id.as_str(),
+            Some(("Fn::GetAtt", path)) => path.as_list().and_then(<[_]>::first).unwrap_or(path).as_str(),
+            Some(("Fn::Sub", template)) => {
+                template.as_str().and_then(|text| text.strip_prefix("${")?.strip_suffix('}'))
+            }
+            _ => None,
+        };
+        let id = id.filter(|id| !id.contains('}')).and_then(|id| id.split('.').next());
+        if let Some(id) = id.filter(|id| self.types.get(id).is_some_and(|kind| kind.starts_with("AWS::IAM::"))) {
+            return vec![Reference::selected(vec![key(id)], format!("the stack does not make `{id}`"), &node.span)];
+        }
+        let mut value = self.evaluator.value(node);
+        self.evaluator.holes.reveal(&mut value);
+        let values = value.as_list().unwrap_or(std::slice::from_ref(&value));
+        if !self.evaluator.spend(values.len() * LINK_BYTES, &node.span) {
+            return Vec::new();
+        }
+        values.iter().filter(|value| is_set(value)).map(Reference::to).collect()
+    }
+}
+
+/// Apart from every name in AWS.
+fn key(id: &str) -> String {
+    format!("logical id {id}")
+}

@@ -1,0 +1,58 @@
+//! Kustomize's own files. What it would change in the manifests beside them is not worked out.
+
+use std::path::Path;
+
+use seatrial_source::{InputError, Node};
+
+use super::fields::{is_set, items, text};
+
+/// Fields that leave every object that a verdict depends on as it is written.
+const NEUTRAL: &[&str] = &[
+    "apiVersion",
+    "bases",
+    "buildMetadata",
+    "configMapGenerator",
+    "generatorOptions",
+    "kind",
+    "metadata",
+    "replicas",
+    "resources",
+    "secretGenerator",
+    "sortOptions",
+];
+
+/// `apiVersion` and `kind` may be left out of one.
+pub(crate) fn is_kustomization_file(name: &str) -> bool {
+    let name = name.rsplit(['/', '\\', ':']).next().unwrap_or(name);
+    matches!(name, "kustomization.yaml" | "kustomization.yml" | "Kustomization")
+}
+
+pub(super) fn is_kustomization(document: &Node, file: &str) -> bool {
+    match text(document, "apiVersion") {
+        Some(version) => version.starts_with("kustomize.config.k8s.io/"),
+        None => is_kustomization_file(file),
+    }
+}
+
+/// Accepts one that only lists what lies in its own folder.
+pub(super) fn require_plain(kustomization: &Node) -> Result<(), InputError> {
+    let help = "build it and give the result: `kustomize build FOLDER | seatrial check -`";
+    for entry in kustomization.as_map().unwrap_or_default() {
+        let key = entry.key.as_str().unwrap_or_default();
+        if !NEUTRAL.contains(&key) && is_set(&entry.value) && entry.value.as_list().is_none_or(|list| !list.is_empty())
+        {
+            let message = format!("kustomize changes the manifests through `{key}`, and that is not applied here");
+            return Err(InputError::at(&entry.key.span, message).with_help(help));
+        }
+    }
+    let is_elsewhere = |path: &str| {
+        path.contains([':', '?']) || path.starts_with("github.com/") || Path::new(path).iter().any(|part| part == "..")
+    };
+    let mut resources = items(kustomization, "resources").iter().chain(items(kustomization, "bases"));
+    match resources.find(|resource| resource.as_str().is_none_or(is_elsewhere)) {
+        Some(resource) => {
+            Err(InputError::at(&resource.span, "kustomize takes manifests from outside this folder").with_help(help))
+        }
+        None => Ok(()),
+    }
+}

@@ -1,0 +1,44 @@
+//! Real files of each form, from the corpus.
+
+use rstest::rstest;
+use seatrial_inputs::{Inputs, load};
+use seatrial_testkit::corpus;
+
+use crate::{decisions, role};
+
+fn sample(name: &str) -> Option<Inputs> {
+    Some(load(&[corpus(&format!("inputs/{name}"))?]).unwrap())
+}
+
+#[rstest]
+#[case("account-authorization-details.json", (0, 8, 28))]
+#[case("ack-policy.yaml", (1, 0, 1))]
+#[case("crossplane-composition.yaml", (1, 0, 1))]
+#[case("eksctl-service-accounts.yaml", (1, 10, 0))]
+#[case("irsa-v5.55.0-unknown.plan.json", (0, 1, 0))]
+#[case("irsa-v5.55.0.plan.json", (0, 1, 0))]
+#[case("irsa-v5.56.0.plan.json", (0, 1, 0))]
+#[case("karpenter.cloudformation.yaml", (0, 1, 7))]
+#[case("kops-cluster.yaml", (3, 3, 0))]
+#[case("prometheus.rolelist.yaml", (3, 0, 0))]
+#[case("vpc-cni.helm-output.yaml", (6, 0, 0))]
+fn objects_roles_and_lone_policies(#[case] name: &str, #[case] counts: (usize, usize, usize)) {
+    let Some(inputs) = sample(name) else { return };
+    assert_eq!((inputs.objects.len(), inputs.roles.len(), inputs.policies.len()), counts);
+    assert_eq!(inputs.unread, []);
+    let of_roles = inputs.roles.iter().flat_map(|role| role.policies.iter().chain(&role.trust));
+    for policy in inputs.policies.iter().chain(of_roles) {
+        policy.policy().unwrap();
+    }
+}
+
+#[rstest]
+#[case("irsa-v5.55.0.plan.json", "ad")]
+#[case("irsa-v5.56.0.plan.json", "aa")]
+#[case("irsa-v5.55.0-unknown.plan.json", "uu")]
+fn a_plan_links_the_modules_policy_to_its_role(#[case] name: &str, #[case] expected: &str) {
+    let Some(inputs) = sample(name) else { return };
+    let role = role(&inputs, "aws-load-balancer-controller");
+    assert_eq!(decisions(role, &["ec2:DescribeSubnets", "ec2:DescribeRouteTables"]), expected);
+    assert!(inputs.before().unwrap().roles.is_empty());
+}
