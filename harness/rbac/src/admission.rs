@@ -113,9 +113,9 @@ impl Authorizer {
         };
         then(escalation, || {
             if how != Write::Create {
-                return Ok(self.validate(object)?);
+                return Ok(object.validate(self.stored(object).as_ref())?);
             }
-            crate::validation::validate(object, None)?;
+            object.validate(None)?;
             let taken = format!("{} {} already exists", request.qualified_resource(), quoted(&request.name));
             self.stored(object).map_or(Ok(()), |_| Err(Refusal::new(409, "AlreadyExists", taken).at(&meta.span).into()))
         })
@@ -252,7 +252,7 @@ fn describe(rights: &[Right<'_>]) -> String {
     for right in rights {
         match right.target {
             Target::Url(url) => {
-                drop(lines.insert(format!("{{NonResourceURLs:[{}], Verbs:[{}]}}", quoted(url), quoted(right.verb))))
+                lines.insert(format!("{{NonResourceURLs:[{}], Verbs:[{}]}}", quoted(url), quoted(right.verb)));
             }
             Target::Resource { group, resource, name } => {
                 verbs.entry((group, resource, name)).or_default().push(right.verb)

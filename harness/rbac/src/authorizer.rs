@@ -120,16 +120,9 @@ impl Authorizer {
     /// # Errors
     /// When the server would find it invalid.
     pub fn insert(&mut self, object: Object) -> Result<(), Refusal> {
-        self.validate(&object)?;
+        object.validate(self.stored(&object).as_ref())?;
         self.store(object);
         Ok(())
-    }
-
-    pub(crate) fn validate(&self, object: &Object) -> Result<(), Refusal> {
-        match self.stored(object) {
-            Some(Object::Binding(stored)) => crate::validation::validate(object, Some(&stored)),
-            _ => crate::validation::validate(object, None),
-        }
     }
 
     /// What it holds under the same kind, namespace and name.

@@ -1,5 +1,6 @@
 //! Deciding a request, and saying what decided it.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use seatrial_source::Span;
@@ -56,7 +57,11 @@ impl<'a> Grant<'a> {
 
     /// `RoleBinding shop/read of ClusterRole view`, with the role that the rule is aggregated from.
     pub fn route(&self) -> String {
-        let route = format!("{} of {}", self.binding, self.binding.role_name());
+        let route = if !self.binding.meta.is_namespaced() && self.binding.meta.name == self.binding.role.name {
+            format!("ClusterRoleBinding and {}", self.binding.role_name())
+        } else {
+            format!("{} of {}", self.binding, self.binding.role_name())
+        };
         let is_aggregated = self.binding.may_refer_to(self.role).is_no();
         if is_aggregated { format!("{route}, aggregated from {}", self.role) } else { route }
     }
@@ -103,22 +108,45 @@ impl Authorizer {
 
     /// Each subject that a binding allows to make the request, once for each such binding.
     pub fn who_can(&self, request: &Request) -> Vec<Grant<'_>> {
+        self.grants(request, |binding| binding.reaches(&request.namespace))
+    }
+
+    /// As [`Authorizer::who_can`], in whichever namespace each binding reaches.
+    pub fn who_can_anywhere(&self, request: &Request) -> Vec<Grant<'_>> {
+        self.grants(request, |_| Truth::Yes)
+    }
+
+    fn grants<'a>(&'a self, request: &Request, reaches: impl Fn(&'a Binding) -> Truth<'a>) -> Vec<Grant<'a>> {
         let seats = self.bindings().flat_map(|binding| binding.subjects.iter().map(move |subject| (binding, subject)));
         let mut grants: Vec<_> = seats
-            .filter(|(binding, _)| !binding.reaches(&request.namespace).is_no())
             .filter_map(|(binding, subject)| {
-                let applies = binding.reaches(&request.namespace).and(|| Truth::unless(subject.doubt()));
-                self.grant(binding, subject, applies, request)
+                self.grant(binding, subject, reaches(binding).and(|| Truth::unless(subject.doubt())), request)
             })
             .collect();
         grants.sort_by_cached_key(|grant| (grant.binding.meta.built_in, grant.subject.to_string()));
         grants
     }
 
-    /// The bindings that reach a namespace and whose role cannot be found, so that what they grant is not known.
-    pub fn unresolved(&self, namespace: &str) -> Vec<&Binding> {
-        let bindings = self.bindings().filter(|binding| !binding.reaches(namespace).is_no());
-        bindings.filter(|binding| self.roles_of(binding).next().is_none()).map(|binding| &**binding).collect()
+    /// The bindings whose role is missing or not known: those that reach a namespace, or all.
+    pub fn unresolved(&self, namespace: Option<&str>) -> Vec<&Binding> {
+        let bindings =
+            self.bindings().filter(|binding| namespace.is_none_or(|namespace| !binding.reaches(namespace).is_no()));
+        bindings
+            .filter(|binding| binding.has_unknown_role() || self.lacks_role_of(binding))
+            .map(|binding| &**binding)
+            .collect()
+    }
+
+    /// The bindings that name a user, in any namespace, and the roles that they draw on, as each displays itself.
+    pub fn sources_of_rights(&self, user: &User) -> HashSet<String> {
+        let own =
+            self.bindings().filter(|binding| binding.subjects.iter().any(|subject| subject.includes(user).is_yes()));
+        let with_roles = own.flat_map(|binding| {
+            let roles =
+                self.roles_of(binding).map(|(role, _)| role).chain(self.rules_of(binding).map(|held| held.source));
+            std::iter::once(binding.to_string()).chain(roles.map(ToString::to_string))
+        });
+        with_roles.collect()
     }
 
     pub(crate) fn allows(&self, user: &User, request: &Request) -> Truth<'_> {
@@ -161,7 +189,7 @@ impl Authorizer {
         namespace: &'b str,
     ) -> impl Iterator<Item = &'a Binding> + use<'a, 'b> {
         let bindings = self.bindings_of(user, namespace).filter(|(_, _, applies)| applies.is_yes());
-        let mut seen = std::collections::HashSet::new();
+        let mut seen = HashSet::new();
         bindings
             .filter(move |(binding, ..)| self.lacks_role_of(binding) && seen.insert(Arc::as_ptr(binding)))
             .map(|(binding, ..)| &**binding)

@@ -98,6 +98,19 @@ impl Object {
         }
     }
 
+    /// Whether two versions of one object have the same rules, selectors, role and subjects.
+    pub(crate) fn grants_the_same(&self, other: &Self) -> bool {
+        let selectors = |role: &Role| role.aggregation.as_ref().map(|aggregation| aggregation.selectors.clone());
+        let subjects = |binding: &Binding| binding.subjects.iter().map(ToString::to_string).collect::<Vec<_>>();
+        match (self, other) {
+            (Self::Role(own), Self::Role(other)) => own.rules == other.rules && selectors(own) == selectors(other),
+            (Self::Binding(own), Self::Binding(other)) => {
+                !own.role.differs_from(&other.role) && subjects(own) == subjects(other)
+            }
+            _ => false,
+        }
+    }
+
     /// Its `apiVersion` and where that stands, unless it is v1, the only one that is served since 1.22.
     pub fn unserved_version(&self) -> Option<(&str, &Span)> {
         self.meta().other_version.as_ref().map(|(version, span)| (version.as_str(), span))
@@ -106,6 +119,14 @@ impl Object {
     /// Where its name stands.
     pub fn span(&self) -> &Span {
         &self.meta().span
+    }
+}
+
+/// Objects are equal wherever they stand.
+impl PartialEq for Object {
+    fn eq(&self, other: &Self) -> bool {
+        let labels = |object: &Self| if let Self::Role(role) = object { role.labels.clone() } else { Vec::new() };
+        self.to_string() == other.to_string() && labels(self) == labels(other) && self.grants_the_same(other)
     }
 }
 
@@ -161,6 +182,11 @@ impl Binding {
     /// The role as the binding names it: `ClusterRole view`.
     pub fn role_name(&self) -> String {
         format!("{} {}", self.role.kind, self.role.name)
+    }
+
+    /// Whether its `roleRef` holds an unknown value.
+    pub fn has_unknown_role(&self) -> bool {
+        self.role.doubt().is_some()
     }
 
     /// Whether its `roleRef` is known to name this role.

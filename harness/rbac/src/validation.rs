@@ -10,8 +10,17 @@ const NOT_A_SUBDOMAIN: &str = "a lowercase RFC 1123 subdomain must consist of lo
     or '.', and must start and end with an alphanumeric character (e.g. 'example.com', regex used for validation is \
     '[a-z0-9]([-a-z0-9]*[a-z0-9])?(\\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*')";
 
-/// `stored` is the binding that the object would replace.
-pub(crate) fn validate(object: &Object, stored: Option<&Binding>) -> Result<(), Refusal> {
+impl Object {
+    /// Checks it as the server does before storing it; `stored` is the object that it would replace.
+    ///
+    /// # Errors
+    /// With the 422.
+    pub fn validate(&self, stored: Option<&Object>) -> Result<(), Refusal> {
+        validate(self, if let Some(Self::Binding(stored)) = stored { Some(stored) } else { None })
+    }
+}
+
+fn validate(object: &Object, stored: Option<&Binding>) -> Result<(), Refusal> {
     let meta = object.meta();
     let mut faults = Faults(Vec::new());
     if meta.name.is("") {

@@ -1,16 +1,81 @@
 //! Kubernetes RBAC among the inputs.
 
+mod applier;
+mod ask;
+mod changes;
+mod denial;
+
 use seatrial_inputs::Inputs;
-use seatrial_report::Comparison;
+use seatrial_rbac::{Authorizer, Doubt, Loaded, Object, Version};
+use seatrial_report::{Finding, Severity};
 use seatrial_source::InputError;
+
+pub use ask::Asked;
+pub(crate) use changes::diff;
 
 use crate::{CheckOptions, Judged};
 
-pub(crate) fn check(_inputs: &Inputs, _options: &CheckOptions, _judged: &mut Judged) -> Result<(), Vec<InputError>> {
+pub(crate) fn check(inputs: &Inputs, options: &CheckOptions, judged: &mut Judged) -> Result<(), Vec<InputError>> {
+    let version = version(options)?;
+    // On AKS, `--as` names who Terraform is.
+    let applier = options.as_user.as_deref().filter(|_| inputs.terraform.is_empty());
+    if !has_rbac(inputs) && applier.is_none() {
+        return Ok(());
+    }
+    let loaded = load(inputs, version, None)?;
+    loaded.objects.iter().for_each(|object| judged.subject(object.to_string()));
+    judged.extend(invalid(&loaded));
+    judged.extend(loaded.lints().into_iter().map(|lint| {
+        Finding::new(lint.rule, Severity::Warning, lint.message).at(&lint.span, "").help(lint.help).object(lint.object)
+    }));
+    if let Some(name) = applier {
+        applier::check(inputs, &loaded, name, &options.as_groups, judged);
+    }
     Ok(())
 }
 
-/// `None` when neither side has anything of this area.
-pub(crate) fn diff(_old: &Inputs, _new: &Inputs) -> Result<Option<Comparison>, Vec<InputError>> {
-    Ok(None)
+/// The version whose bootstrap roles count.
+pub(crate) fn version(options: &CheckOptions) -> Result<Version, Vec<InputError>> {
+    options.kubernetes_version.as_deref().map_or(Ok(Version::default()), str::parse).map_err(|error| vec![error])
+}
+
+fn has_rbac(inputs: &Inputs) -> bool {
+    inputs.objects.iter().any(|object| Object::kind_of(&object.node).is_some())
+}
+
+fn load(inputs: &Inputs, version: Version, namespace: Option<&str>) -> Result<Loaded, Vec<InputError>> {
+    Authorizer::load(version, inputs.objects.iter().map(|object| &object.node), namespace)
+}
+
+/// The objects that the server would not store.
+fn invalid(loaded: &Loaded) -> impl Iterator<Item = Finding> {
+    let refused = loaded.refused.iter().map(|(object, refusal)| {
+        let cause = refusal.message.split_once(" is invalid: ").map_or(refusal.message.as_str(), |(_, cause)| cause);
+        let finding = Finding::new("rbac-invalid", Severity::Error, format!("the server refuses it: `{cause}`"))
+            .at(refusal.span.as_ref().unwrap_or(object.span()), "")
+            .object(object.to_string())
+            // The message counts rules and subjects, which move.
+            .key(cause.replace(|letter: char| letter.is_ascii_digit(), ""));
+        if cause.contains(".namespace: Required value") {
+            finding
+                .help("name the ServiceAccount's namespace; if kustomize adds it, give the output of `kustomize build`")
+        } else if cause.contains(".apiGroups: Required value") {
+            finding.help("add `apiGroups`; the core group is `\"\"`")
+        } else if cause.contains("cannot change roleRef") {
+            finding.help("a binding of this name exists with another role: give this one a name of its own")
+        } else {
+            finding
+        }
+    });
+    let unserved = loaded.objects.iter().filter_map(|object| {
+        let (version, span) = object.unserved_version()?;
+        let finding = Finding::new("rbac-invalid", Severity::Error, format!("no server since 1.22 serves `{version}`"));
+        Some(finding.at(span, "").help("write `rbac.authorization.k8s.io/v1`").object(object.to_string()))
+    });
+    refused.chain(unserved)
+}
+
+fn in_doubt(question: &str, doubt: &Doubt) -> Finding {
+    Finding::new("rbac-unknown", Severity::Unknown, format!("cannot tell {question}: {}", doubt.reason))
+        .at(&doubt.span, "")
 }

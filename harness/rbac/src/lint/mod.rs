@@ -56,7 +56,7 @@ impl Loaded {
                 );
             }
             let first = meta.key().and_then(|key| earlier.insert((meta.kind, key), object));
-            if let Some(first) = first.filter(|first| !means_the_same(first, object)) {
+            if let Some(first) = first.filter(|first| !first.grants_the_same(object)) {
                 let message = "it is defined twice, and whichever is applied last replaces the other".to_owned();
                 lints.add(
                     "rbac-duplicate",
@@ -71,18 +71,6 @@ impl Loaded {
             }
         }
         found
-    }
-}
-
-fn means_the_same(first: &Object, second: &Object) -> bool {
-    let subjects = |binding: &crate::Binding| binding.subjects.iter().map(ToString::to_string).collect::<Vec<_>>();
-    let selectors = |role: &crate::Role| role.aggregation.as_ref().map(|aggregation| aggregation.selectors.clone());
-    match (first, second) {
-        (Object::Role(first), Object::Role(second)) => {
-            first.rules == second.rules && selectors(first) == selectors(second)
-        }
-        (Object::Binding(first), Object::Binding(second)) => subjects(first) == subjects(second),
-        _ => false,
     }
 }
 

@@ -1,0 +1,61 @@
+//! The RBAC side of `diff` and `gate`.
+
+use seatrial_inputs::Inputs;
+use seatrial_rbac::{Loaded, User, Version};
+use seatrial_report::{Change, Comparison, Finding, Severity};
+use seatrial_source::InputError;
+
+use super::{has_rbac, in_doubt, load};
+
+/// `None` when neither side has anything of this area.
+pub(crate) fn diff(old: &Inputs, new: &Inputs) -> Result<Option<Comparison>, Vec<InputError>> {
+    if !has_rbac(old) && !has_rbac(new) {
+        return Ok(None);
+    }
+    let (old, new) = match [old, new].map(|side| load(side, Version::default(), None)) {
+        [Ok(old), Ok(new)] => (old, new),
+        sides => return Err(sides.into_iter().filter_map(Result::err).flatten().collect()),
+    };
+    let changes = seatrial_rbac::compare(&old.authorizer, &new.authorizer);
+    let mut comparison =
+        Comparison::new(changes.gained.iter().map(change).collect(), changes.lost.iter().map(change).collect());
+    comparison.unknown.extend(changes.doubts.iter().map(|doubt| in_doubt("all that changes", doubt)));
+    comparison.unknown.extend(newly_refused(&old, &new));
+    Ok(Some(comparison))
+}
+
+/// An object that the server refuses was left out, so a change to it went unseen.
+fn newly_refused(old: &Loaded, new: &Loaded) -> impl Iterator<Item = Finding> {
+    let changed = new.refused.iter().filter(|(object, _)| old.refused.iter().all(|(before, _)| before != object));
+    changed.map(|(object, refusal)| {
+        Finding::new("rbac-unknown", Severity::Unknown, "cannot tell what it would grant, since the server refuses it")
+            .at(refusal.span.as_ref().unwrap_or(object.span()), "")
+            .note(&refusal.message)
+            .object(object.to_string())
+    })
+}
+
+fn change(change: &seatrial_rbac::Change) -> Change {
+    let holder = User::new("", None::<String>);
+    let mut witness = change.witness.to_review(change.user.as_ref().unwrap_or(&holder));
+    if let Some(fields) = witness.as_object_mut().filter(|_| change.user.is_none()) {
+        fields.retain(|key, _| key.ends_with("Attributes"));
+        fields.insert("role".into(), change.subject.as_str().into());
+    }
+    let mut shown = Change::new(change.to_string(), witness)
+        .scope("subject", [&change.subject])
+        .scope("verb", &change.verbs)
+        .scope("resource", [&change.target])
+        .scope("name", [change.name.as_deref().unwrap_or("*")])
+        .scope("namespace", [change.namespace.as_deref().unwrap_or("*")]);
+    if change.target.contains('*') || change.verbs.iter().any(|verb| verb == "*") {
+        shown = shown.example(change.witness.to_string());
+    }
+    if !change.dangers.is_empty() {
+        let dangers: Vec<_> = change.dangers.iter().map(|danger| danger.describe()).collect();
+        shown = shown.note(format!("dangerous: {}", dangers.join("; ")));
+    }
+    shown.notes.extend(change.route.iter().map(|route| format!("through {route}")));
+    shown.span.clone_from(&change.span);
+    shown
+}
