@@ -23,7 +23,7 @@ pub(crate) struct Condition {
 }
 
 /// One of a condition's values, read as its operator needs it.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Operand {
     Pattern(Pattern),
     /// Under an `Arn` operator, with fewer than six fields. AWS does not say how it matches.
@@ -70,7 +70,7 @@ impl Condition {
             || request.context().any(|(name, held)| may_be(name) && self.holds_for(held, request) != Truth::False)
     }
 
-    fn when_absent(&self) -> Truth {
+    pub(crate) fn when_absent(&self) -> Truth {
         let Operator { test, negated, if_exists, set } = self.operator;
         match set {
             Some(Quantifier::ForAllValues) => Truth::True,
@@ -80,7 +80,8 @@ impl Condition {
         }
     }
 
-    fn lists(&self, flag: bool) -> Truth {
+    /// For `Null`.
+    pub(crate) fn lists(&self, flag: bool) -> Truth {
         Truth::any(&self.values, |listed| match listed.value {
             Operand::Bool(wanted) => (wanted == flag).into(),
             ref other => Truth::perhaps(*other == Operand::Unknown),

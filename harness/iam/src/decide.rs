@@ -1,5 +1,6 @@
 //! AWS's order of evaluation across the kinds of policy.
 
+use std::collections::BTreeSet;
 use std::fmt;
 
 use crate::principal::{Caller, Naming, Principal, same_text};
@@ -111,6 +112,24 @@ impl PolicySet {
     /// Decides a request, without evidence. It allocates nothing where the request and the policies are wholly known.
     pub fn decide(&self, request: &Request) -> Decision {
         self.votes(request).decision()
+    }
+
+    /// Every context key that its policies read, in conditions or as variables, in lower case. None if the name of
+    /// a key is only partly known, so that any key of a request may matter.
+    pub fn keys(&self) -> Option<BTreeSet<String>> {
+        let alone = [&self.boundary, &self.session, &self.resource].into_iter().flatten();
+        let policies = self.identity.iter().chain(alone).chain(self.scps.iter().chain(&self.rcps).flatten());
+        let mut keys = BTreeSet::new();
+        for statement in policies.flat_map(Policy::statements) {
+            if !statement.unkeyed.is_empty() {
+                return None;
+            }
+            let resources = statement.resource.iter().flat_map(|element| element.values());
+            let patterns = resources.chain(statement.conditions.iter().flat_map(|condition| condition.patterns()));
+            keys.extend(patterns.flat_map(|pattern| pattern.variables()).map(|variable| variable.key.folded.clone()));
+            keys.extend(statement.conditions.iter().map(|condition| condition.key.folded.clone()));
+        }
+        Some(keys)
     }
 
     /// Visits the groups of policies that bind the request's caller, in AWS's order. One Allow serves a group.

@@ -210,7 +210,7 @@ pub(crate) fn statement_doubts(statement: &Statement, request: &Request) -> Vec<
 
 /// A statement with the action is nearest. Among those without, it is one that would apply if it listed the action,
 /// and lists one most like it.
-fn nearest(kind: PolicyKind, policies: &[Policy], request: &Request) -> Option<NearMiss> {
+pub(crate) fn nearest(kind: PolicyKind, policies: &[Policy], request: &Request) -> Option<NearMiss> {
     let candidates = numbered(policies).filter(|(_, statement)| statement.may(Effect::Allow));
     let ranked = candidates.filter_map(|(position, statement)| {
         let has_action = statement.may_have_action(request);

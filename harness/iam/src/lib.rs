@@ -8,8 +8,8 @@
 //! assert_eq!(policies.decide(&Request::new("ec2:DescribeSubnets", "*")), Decision::Allow);
 //! ```
 
-#[allow(dead_code, reason = "the comparison will use the example ARNs")]
 mod catalog;
+mod compare;
 mod condition;
 mod decide;
 mod explain;
@@ -27,6 +27,7 @@ pub mod trust;
 mod truth;
 
 pub use catalog::AccessLevel;
+pub use compare::{Comparison, Difference, Excess, beyond, compare};
 pub use decide::{Decision, PolicySet};
 pub use explain::{Cited, Explanation, NearMiss};
 pub use lint::{Lint, LintKind, Quota};

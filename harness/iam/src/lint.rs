@@ -5,7 +5,7 @@ use seatrial_source::Span;
 use crate::condition::{Condition, Operand};
 use crate::operator::Test;
 use crate::parse::nearest_name;
-use crate::pattern::{Mode, Pattern, Piece};
+use crate::pattern::{Mode, Pattern};
 use crate::statement::{Listed, Statement};
 use crate::{Policy, catalog};
 
@@ -96,21 +96,14 @@ impl Policy {
     pub fn other_partitions(&self, partition: &str) -> Vec<(String, Span)> {
         let is_foreign = |text: &str| {
             let field = text.strip_prefix("arn:").and_then(|rest| rest.split_once(':')).map(|(field, _)| field);
-            field.is_some_and(|field| !field.contains(['…', '$']) && !glob(field).covers(partition))
+            field.is_some_and(|field| {
+                !field.contains(['…', '$']) && !Pattern::glob(field, Mode::Plain).covers(partition)
+            })
         };
         let lists = self.statements().iter().flat_map(arn_lists);
         let foreign = lists.filter(|list| list.iter().all(|(text, _)| is_foreign(text))).flatten();
         foreign.map(|(text, span)| (text.to_owned(), span.clone())).collect()
     }
-}
-
-fn glob(text: &str) -> Pattern {
-    let piece = |found| match found {
-        '*' => Piece::Any,
-        '?' => Piece::One,
-        other => Piece::Text(other.to_string()),
-    };
-    Pattern::new(text.chars().map(piece), Mode::Plain)
 }
 
 /// Each list of a statement that may hold ARNs.

@@ -1,10 +1,10 @@
 //! A policy's strings, with their wildcards and variables, and matching against them.
 
-use crate::request::{Held, Key, Text};
+use crate::request::{Held, Key, Text, resource_part};
 use crate::truth::Truth;
 use crate::{HOLE, Request};
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Pattern {
     pub(crate) pieces: Vec<Piece>,
     pub(crate) mode: Mode,
@@ -12,7 +12,7 @@ pub(crate) struct Pattern {
     open: bool,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Mode {
     Plain,
     IgnoreCase,
@@ -20,7 +20,7 @@ pub(crate) enum Mode {
     Arn,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Piece {
     Text(String),
     /// `?`
@@ -32,7 +32,7 @@ pub(crate) enum Piece {
     Hole,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Variable {
     pub(crate) key: Key,
     pub(crate) fallback: Option<String>,
@@ -70,6 +70,21 @@ impl Pattern {
         }
         let open = joined.iter().any(|piece| matches!(piece, Piece::Variable(_) | Piece::Hole));
         Self { pieces: joined, mode, open }
+    }
+
+    /// Reads `*` and `?`, and nothing else.
+    pub(crate) fn glob(text: &str, mode: Mode) -> Self {
+        let piece = |found| match found {
+            '*' => Piece::Any,
+            '?' => Piece::One,
+            other => Piece::Text(other.to_string()),
+        };
+        Self::new(text.chars().map(piece), mode)
+    }
+
+    /// Whether it has a variable or a hole.
+    pub(crate) fn is_open(&self) -> bool {
+        self.open
     }
 
     /// The one string that it matches, if it has no wildcard, variable or hole.
@@ -120,7 +135,8 @@ impl Pattern {
 
     /// For a pattern without variables or holes, and a name without holes.
     pub(crate) fn covers(&self, name: &str) -> bool {
-        self.matches_str(Subject { text: name, fields: 0 }, false, &Request::new("", "")) == Truth::True
+        let fields = if self.mode == Mode::Arn { resource_part(name).unwrap_or(name.len()) } else { 0 };
+        self.must_match(Subject { text: name, fields }, &Request::new("", ""))
     }
 
     pub(crate) fn matches_action(&self, request: &Request) -> Truth {

@@ -9,13 +9,13 @@ use crate::truth::Truth;
 
 /// Who makes a request. It is made from an ARN (of a user, role, session, account root or identity provider), a
 /// service's name, a web identity provider's name, a canonical user id, or `anonymous`.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Principal {
     pub(crate) name: Text,
     pub(crate) kind: Caller,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Caller {
     Root,
     User,
@@ -29,7 +29,7 @@ pub(crate) enum Caller {
 }
 
 /// One entry of `Principal` or `NotPrincipal`.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Trustee {
     Everyone,
     /// `*` under `Service`, `Federated` or `CanonicalUser`.

@@ -1,5 +1,7 @@
 //! What is asked of the policies.
 
+use std::fmt;
+
 use serde_json::{Map, Value, json};
 
 use crate::Principal;
@@ -20,7 +22,7 @@ pub struct Request {
 }
 
 /// A request's string, scanned once for what matching needs.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Text {
     pub(crate) text: String,
     pub(crate) has_hole: bool,
@@ -29,7 +31,7 @@ pub(crate) struct Text {
 }
 
 /// A condition key. Its case is kept for people and ignored otherwise.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Key {
     pub(crate) name: String,
     pub(crate) folded: String,
@@ -44,11 +46,15 @@ pub(crate) enum Held {
     Unknown,
 }
 
+/// The offset after the fifth colon.
+pub(crate) fn resource_part(arn: &str) -> Option<usize> {
+    arn.bytes().enumerate().filter(|(_, byte)| *byte == b':').nth(4).map(|(at, _)| at + 1)
+}
+
 impl Text {
     pub(crate) fn new(text: impl Into<String>) -> Self {
         let text = text.into();
-        let resource_part = text.bytes().enumerate().filter(|(_, byte)| *byte == b':').nth(4).map(|(at, _)| at + 1);
-        Self { has_hole: text.contains(HOLE), resource_part, text }
+        Self { has_hole: text.contains(HOLE), resource_part: resource_part(&text), text }
     }
 
     /// For a message.
@@ -126,6 +132,18 @@ impl Request {
         self
     }
 
+    /// Replaces what is under a key, however its case is spelt.
+    pub(crate) fn set(&mut self, key: &Key, held: Held) {
+        self.context.retain(|(known, _)| known.folded != key.folded);
+        if held != Held::Absent {
+            self.context.push((key.clone(), held));
+        }
+    }
+
+    pub(crate) fn set_action(&mut self, action: &str) {
+        (self.action, self.folded_action) = (action.to_owned(), action.to_ascii_lowercase());
+    }
+
     /// The action, as given.
     pub fn action(&self) -> &str {
         &self.action
@@ -183,5 +201,20 @@ impl Request {
             .filter(|field| !field.is_empty())
             .or_else(in_context)
             .filter(|id| *id != "aws")
+    }
+}
+
+/// It displays as "ACTION on RESOURCE by PRINCIPAL with KEY = VALUE".
+impl fmt::Display for Request {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} on {}", self.action, self.resource.shown())?;
+        if let Some(principal) = &self.principal {
+            write!(f, " by {principal}")?;
+        }
+        let json = self.to_json();
+        for (at, (key, value)) in json["context"].as_object().into_iter().flatten().enumerate() {
+            write!(f, "{} {key} = {value}", if at == 0 { " with" } else { "," })?;
+        }
+        Ok(())
     }
 }

@@ -7,6 +7,7 @@ use jiff::tz::Offset;
 use jiff::{Timestamp, civil};
 
 /// Numbers and dates are counted in billionths, of one and of a second, so that they compare exactly.
+pub(crate) const UNIT: i128 = 1_000_000_000;
 const PLACES: usize = 9;
 
 /// A decimal number with at most nine places.
@@ -32,6 +33,18 @@ pub(crate) fn date(text: &str) -> Option<i128> {
         };
         text.parse::<Timestamp>().ok().or_else(local).map(Timestamp::as_nanosecond)
     })
+}
+
+pub(crate) fn number_text(amount: i128) -> String {
+    let (sign, size) = (if amount < 0 { "-" } else { "" }, amount.unsigned_abs());
+    let text = format!("{sign}{}.{:0PLACES$}", size / UNIT.unsigned_abs(), size % UNIT.unsigned_abs());
+    text.trim_end_matches('0').trim_end_matches('.').to_owned()
+}
+
+pub(crate) fn date_text(amount: i128) -> String {
+    let in_range = (Timestamp::MIN.as_nanosecond()..=Timestamp::MAX.as_nanosecond()).contains(&amount);
+    let time = in_range.then(|| Timestamp::from_nanosecond(amount).ok()).flatten();
+    time.map_or_else(|| number_text(amount), |time| time.to_string())
 }
 
 /// A CIDR block, or one host.
