@@ -164,10 +164,17 @@ impl Assembly {
         self.links.extend(other.links);
     }
 
-    /// How many roles and policies are declared.
-    pub(crate) fn counts(&self) -> (usize, usize) {
-        let inline = self.links.iter().filter(|(_, link)| matches!(link, Link::Inline(_) | Link::Trust(_))).count();
-        (self.roles.len(), self.policies.len() + self.texts.len() + inline)
+    pub(crate) fn roles(&self) -> impl Iterator<Item = &Role> {
+        self.roles.iter().map(|(_, role)| role)
+    }
+
+    /// The policies that are not part of a role yet.
+    pub(crate) fn policies(&self) -> impl Iterator<Item = &NamedPolicy> {
+        let linked = self.links.iter().filter_map(|(_, link)| match link {
+            Link::Inline(policy) | Link::Trust(policy) => Some(policy),
+            _ => None,
+        });
+        self.policies.iter().chain(&self.texts).map(|(_, policy)| policy).chain(linked)
     }
 
     /// Adds the roles, and the policies that none of them holds.

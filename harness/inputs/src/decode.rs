@@ -6,7 +6,7 @@ use std::path::Path;
 use seatrial_source::{File, InputError};
 
 /// The largest file that is read.
-pub(crate) const FILE_BYTES: usize = 128 << 20;
+pub(crate) const FILE_BYTES: usize = 64 << 20;
 
 /// Opens a file and decodes it as [`decode`] does.
 ///

@@ -40,6 +40,9 @@ pub(crate) fn read(path: &Path, name: String, bytes: Vec<u8>, is_named: bool, op
     }
 
     let file = if sniff::may_hold_secrets(&text) { File::secret(name, text) } else { File::new(name, text) };
+    if let Some(error) = as_terraform_source(&file).filter(|_| is_named) {
+        return Outcome::Broken(error);
+    }
     let documents = match parse(&file) {
         Ok(documents) if documents.is_empty() => return Outcome::Empty,
         Ok(documents) => documents,
@@ -73,9 +76,12 @@ fn parse(file: &File) -> Result<Vec<Node>, InputError> {
     if let Some(documents) = parse_json_stream(file).ok().filter(has_no_policy) {
         return Ok(documents);
     }
+    if file.name().ends_with(".json") {
+        return Err(not_json);
+    }
     match parse_yaml(file) {
         yaml if is_named_yaml => yaml,
-        Ok(documents) if !file.name().ends_with(".json") && has_no_policy(&documents) => Ok(documents),
+        Ok(documents) if has_no_policy(&documents) => Ok(documents),
         _ => Err(not_json),
     }
 }
@@ -91,4 +97,14 @@ fn as_template(file: &File, error: &InputError) -> Option<InputError> {
     let at = start + sniff::placeholder(&file.text()[start..start + near])?;
     let error = InputError::at(&file.span(at..at + 2), "this is a template that has not been rendered");
     Some(error.with_help("render it and give the result; for `templatefile`, give the Terraform folder"))
+}
+
+/// Terraform source is read with the rest of its module, which takes a folder.
+fn as_terraform_source(file: &File) -> Option<InputError> {
+    let first = sniff::body(file.text()).lines().next()?;
+    let blocks = ["terraform {", "locals {", "resource \"", "data \"", "module \"", "variable \"", "provider \""];
+    blocks.iter().any(|block| first.starts_with(block)).then(|| {
+        InputError::at(&file.span(0..0), "this looks like Terraform source, which is read only from `.tf` files")
+            .with_help("give the module's folder")
+    })
 }

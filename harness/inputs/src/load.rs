@@ -4,18 +4,20 @@ use std::collections::{BTreeSet, HashSet};
 use std::io;
 use std::path::{Path, PathBuf};
 
-use seatrial_source::{File, InputError};
+use seatrial_source::{File, InputError, parse_yaml};
 
 use crate::assembly::Assembly;
 use crate::decode::{self, FILE_BYTES, cannot_read, cause};
 use crate::file::{self, Outcome};
-use crate::forms::Reading;
+use crate::forms::{Reading, kustomize};
 use crate::sniff::{self, ByName};
 use crate::store::{Confined, Disk, Found, Indexed, Reach, Snapshot, Store, Texts, directory_of};
 use crate::{Inputs, SeenFile, Unread, link, terraform};
 
 /// How much of a file with no telling name is looked at.
 const HEAD_BYTES: usize = 4096;
+/// The memory for the texts and trees of all files together.
+const HELD_BYTES: usize = 384 << 20;
 const FOREIGN: &str = "holds no policy or Kubernetes object";
 
 /// Reads files, folders, and `-` for standard input. What a file holds is told from its content.
@@ -82,17 +84,34 @@ struct Loader<'a> {
     errors: Vec<InputError>,
     /// The files that Terraform source has read.
     consumed: HashSet<PathBuf>,
+    /// The files that a kustomization names as patches.
+    patches: HashSet<PathBuf>,
+    /// The memory that the files so far take.
+    held_bytes: usize,
 }
 
 impl<'a> Loader<'a> {
     fn run(store: &'a dyn Store, paths: &[PathBuf], options: &LoadOptions) -> Result<Inputs, Vec<InputError>> {
         let inputs = Inputs { options: options.clone(), ..Inputs::default() };
-        let mut loader =
-            Self { store, inputs, shared: Assembly::default(), errors: Vec::new(), consumed: HashSet::new() };
+        let mut loader = Self {
+            store,
+            inputs,
+            shared: Assembly::default(),
+            errors: Vec::new(),
+            consumed: HashSet::new(),
+            patches: HashSet::new(),
+            held_bytes: 0,
+        };
         let found = loader.find(paths);
         loader.read_terraform(&found);
+        loader.find_patches(&found);
         for (identity, found) in &found {
             loader.take(identity, found);
+            if loader.held_bytes > HELD_BYTES {
+                let message =
+                    format!("what the files hold takes more than the limit of {} MiB of memory", HELD_BYTES >> 20);
+                return Err(vec![InputError::new(message).with_help("give fewer files or folders at a time")]);
+            }
         }
         loader.shared.finish(&mut loader.inputs);
         link::attach_supplied_policies(&mut loader.inputs);
@@ -136,6 +155,27 @@ impl<'a> Loader<'a> {
         self.consumed = read.map(|path| self.store.identity(path)).collect();
     }
 
+    fn find_patches(&mut self, found: &[(PathBuf, Found)]) {
+        for (_, Found { path, reach }) in found {
+            let name = self.store.name(path);
+            if !matches!(reach, Reach::Walked) || !kustomize::is_kustomization_file(&name) {
+                continue;
+            }
+            // What is wrong with it is reported in its turn.
+            let file = self.store.bytes(path, FILE_BYTES + 1).ok().and_then(|bytes| decode::decode(name, bytes).ok());
+            for kustomization in file.and_then(|file| parse_yaml(&file).ok()).unwrap_or_default() {
+                let patches = kustomize::patch_files(&kustomization).map(|patch| directory_of(path).join(patch));
+                self.patches.extend(patches.map(|patch| self.store.identity(&patch)));
+            }
+        }
+    }
+
+    /// A policy that Terraform source has read is counted there. A manifest still has to be judged.
+    fn is_consumed(&self, identity: &Path, path: &Path) -> bool {
+        let is_manifest = |bytes| sniff::looks_like_object(&decode::text(bytes).text);
+        self.consumed.contains(identity) && !self.store.bytes(path, FILE_BYTES + 1).is_ok_and(is_manifest)
+    }
+
     fn take(&mut self, identity: &Path, found: &Found) {
         let name = self.store.name(&found.path);
         let by_name = sniff::by_name(&found.path);
@@ -143,7 +183,12 @@ impl<'a> Loader<'a> {
             Reach::RefusedFile(reason) if by_name != ByName::Data => (false, reason.clone()),
             Reach::RefusedFile(reason) | Reach::RefusedFolder(reason) => self.unopened(&name, reason),
             _ if by_name == ByName::Terraform => (true, "Terraform source".to_owned()),
-            _ if self.consumed.contains(identity) => (true, "read by Terraform source".to_owned()),
+            _ if self.is_consumed(identity, &found.path) => (true, "read by Terraform source".to_owned()),
+            _ if found.path.ends_with("terragrunt.hcl") => {
+                let error = InputError::new("Terragrunt's configuration is not read");
+                self.unread(&name, error.with_help("give a plan, from `terragrunt show -json`"))
+            }
+            Reach::Walked if self.patches.contains(identity) => (false, "a patch for kustomize".to_owned()),
             Reach::Named => self.read_named(&found.path, &name),
             Reach::Walked if by_name == ByName::Never => (false, "not a data file".to_owned()),
             Reach::Walked => self.read_walked(&found.path, &name, &by_name),
@@ -184,9 +229,17 @@ impl<'a> Loader<'a> {
         }
     }
 
-    fn open(&self, path: &Path, name: &str, is_named: bool) -> io::Result<Outcome> {
+    fn open(&mut self, path: &Path, name: &str, is_named: bool) -> io::Result<Outcome> {
         let bytes = self.store.bytes(path, FILE_BYTES + 1)?;
-        Ok(file::read(path, name.to_owned(), bytes, is_named, &self.inputs.options))
+        let length = bytes.len();
+        let outcome = file::read(path, name.to_owned(), bytes, is_named, &self.inputs.options);
+        // A span keeps the text of its file alive.
+        self.held_bytes += match &outcome {
+            Outcome::Read(reading, _) => length + reading.bytes(),
+            Outcome::Broken(_) => length,
+            Outcome::Empty | Outcome::Foreign => 0,
+        };
+        Ok(outcome)
     }
 
     fn keep(&mut self, reading: Reading, detail: String) -> (bool, String) {

@@ -49,7 +49,7 @@ impl NamedPolicy {
     /// A policy from a tree, from JSON in a string (URL-encoded or not), from a bare list of statements, or unknown.
     pub fn new(name: impl Into<String>, document: Node, kind: PolicyKind) -> Self {
         let span = document.span.clone();
-        let (node, malformed) = match document::open(document) {
+        let (node, malformed) = match document::open(document).and_then(document::within_limit) {
             Ok(node) => (node, None),
             Err(error) => (Node::unknown(error.message.clone(), span), Some(error)),
         };

@@ -59,7 +59,7 @@ pub(crate) fn by_name(path: &Path) -> ByName {
 }
 
 /// The text from its first line that is neither blank nor a comment.
-fn body(text: &str) -> &str {
+pub(crate) fn body(text: &str) -> &str {
     let mut rest = text.trim_start();
     while rest.starts_with('#') || rest.starts_with("//") {
         rest = rest.split_once('\n').map_or("", |(_, after)| after).trim_start();
@@ -90,8 +90,11 @@ pub(crate) fn looks_relevant(text: &str) -> bool {
         || has_key(text, "Statement") && text.contains("2012-10-17");
     let mut kinds = text.lines().filter_map(|line| line.strip_prefix("kind:")).map(str::trim).peekable();
     let is_inert = kinds.peek().is_some() && kinds.all(is_inert_kind);
-    let is_object = has_key(text, "apiVersion") && has_key(text, "kind");
-    !is_inert && (is_object || is_policy || text.contains("AWS::IAM::") || is_terraform_json(text))
+    !is_inert && (looks_like_object(text) || is_policy || text.contains("AWS::IAM::") || is_terraform_json(text))
+}
+
+pub(crate) fn looks_like_object(text: &str) -> bool {
+    has_key(text, "apiVersion") && has_key(text, "kind")
 }
 
 pub(crate) fn is_inert_kind(kind: &str) -> bool {

@@ -1,6 +1,7 @@
 //! JSON text to the value tree.
 
 use std::ops::Range;
+use std::sync::atomic::Ordering;
 
 use jsonc_parser::tokens::Token;
 use jsonc_parser::{Scanner, ScannerOptions};
@@ -37,7 +38,12 @@ pub fn parse_json_stream(file: &File) -> Result<Vec<Node>, InputError> {
 /// As [`parse_json`].
 pub fn parse_json_within(text: &str, span: &Span) -> Result<Node, InputError> {
     let lines = Lines::align(text, span);
-    Parser::new(text, &|bytes| lines.place(bytes)).only_value()
+    let place = |bytes| lines.place(bytes);
+    let total = span.file().values_in_strings();
+    let mut parser = Parser { within: Some(total.load(Ordering::Relaxed)), ..Parser::new(text, &place) };
+    let tree = parser.only_value();
+    total.fetch_add(parser.values, Ordering::Relaxed);
+    tree
 }
 
 /// The tokens come from the `jsonc-parser` crate. Its tree is not used, because it would double the memory.
@@ -46,6 +52,8 @@ struct Parser<'a> {
     scanner: Scanner<'a>,
     place: &'a dyn Fn(Range<usize>) -> Span,
     values: usize,
+    /// For JSON in a string: the values that the file's other strings gave.
+    within: Option<usize>,
 }
 
 impl<'a> Parser<'a> {
@@ -58,7 +66,7 @@ impl<'a> Parser<'a> {
             allow_hexadecimal_numbers: false,
             allow_unary_plus_numbers: false,
         };
-        Self { text, scanner: Scanner::new(text, &strict), place, values: 0 }
+        Self { text, scanner: Scanner::new(text, &strict), place, values: 0, within: None }
     }
 
     fn only_value(&mut self) -> Result<Node, InputError> {
@@ -73,8 +81,8 @@ impl<'a> Parser<'a> {
     fn value(&mut self, token: Option<Token<'a>>, depth: usize) -> Result<Node, InputError> {
         let start = self.scanner.token_start();
         self.values += 1;
-        if self.values > limits::VALUES {
-            return Err(limits::too_many_values(&(self.place)(self.token())));
+        if self.within.map_or(self.values > limits::VALUES, |others| others + self.values > limits::VALUES_IN_STRINGS) {
+            return Err(limits::too_many_values(&(self.place)(self.token()), self.within.is_some()));
         }
         let value = match token {
             Some(Token::OpenBrace | Token::OpenBracket) if depth >= limits::NESTING => {
@@ -205,6 +213,14 @@ mod tests {
         let tree = parse_json_within(&file.text().replace("${x}", "a longer text"), &file.span(0..99)).unwrap();
         let written = |key| &file.text()[tree.get(key).unwrap().span.range()];
         assert_eq!([written("a"), written("b")], ["\"a\": \"${x}\",", "2"]);
+    }
+
+    #[test]
+    fn the_strings_of_a_file_share_one_limit() {
+        let span = File::new("a.yaml", "").span(0..0);
+        span.file().values_in_strings().store(limits::VALUES_IN_STRINGS - 5, Ordering::Relaxed);
+        parse_json_within("[1, 2]", &span).unwrap();
+        assert!(parse_json_within("[1, 2]", &span).unwrap_err().message.contains("more than the limit"));
     }
 
     #[test]

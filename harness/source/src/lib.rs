@@ -11,5 +11,5 @@ mod yaml;
 pub use error::InputError;
 pub use json::{parse_json, parse_json_stream, parse_json_within};
 pub use span::{File, Span};
-pub use tree::{Entry, Node, Part, Unknown, Value};
+pub use tree::{Entry, Node, Part, Size, Unknown, Value};
 pub use yaml::parse_yaml;

@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::ops::Range;
+use std::sync::atomic::AtomicUsize;
 use std::sync::{Arc, OnceLock};
 
 /// A named text. Cloning is cheap.
@@ -12,7 +13,8 @@ struct Contents {
     name: String,
     text: String,
     quotable: bool,
-    line_starts: OnceLock<Vec<usize>>,
+    line_starts: OnceLock<Vec<u32>>,
+    values_in_strings: AtomicUsize,
 }
 
 impl File {
@@ -27,7 +29,13 @@ impl File {
     }
 
     fn build(name: String, text: String, quotable: bool) -> Self {
-        Self(Arc::new(Contents { name, text, quotable, line_starts: OnceLock::new() }))
+        Self(Arc::new(Contents {
+            name,
+            text,
+            quotable,
+            line_starts: OnceLock::new(),
+            values_in_strings: AtomicUsize::new(0),
+        }))
     }
 
     /// The name as the user gave it.
@@ -47,20 +55,30 @@ impl File {
 
     /// A range of bytes, cut to the text and widened to whole characters.
     pub fn span(&self, bytes: Range<usize>) -> Span {
-        let start = self.text().floor_char_boundary(bytes.start);
-        let end = self.text().ceil_char_boundary(bytes.end).max(start);
-        Span { file: self.clone(), start, end }
+        let text = &self.text()[..self.text().floor_char_boundary(u32::MAX as usize)];
+        let start = text.floor_char_boundary(bytes.start);
+        let end = text.ceil_char_boundary(bytes.end).max(start);
+        Span { file: self.clone(), start: narrow(start), end: narrow(end) }
+    }
+
+    /// The running count that bounds all the JSON read from this file's strings together.
+    pub(crate) fn values_in_strings(&self) -> &AtomicUsize {
+        &self.0.values_in_strings
     }
 
     /// The one-based line that holds a byte, and the offset at which that line starts.
-    fn line_of(&self, offset: usize) -> (usize, usize) {
-        let starts = self
-            .0
-            .line_starts
-            .get_or_init(|| std::iter::once(0).chain(self.text().match_indices('\n').map(|(at, _)| at + 1)).collect());
+    fn line_of(&self, offset: u32) -> (usize, usize) {
+        let starts = self.0.line_starts.get_or_init(|| {
+            std::iter::once(0).chain(self.text().match_indices('\n').map(|(at, _)| narrow(at + 1))).collect()
+        });
         let line = starts.partition_point(|&start| start <= offset);
-        (line, starts[line - 1])
+        (line, starts[line - 1] as usize)
     }
+}
+
+/// Offsets are kept in 32 bits, since every node has two and no file comes near that size.
+fn narrow(offset: usize) -> u32 {
+    u32::try_from(offset).unwrap_or(u32::MAX)
 }
 
 impl PartialEq for File {
@@ -81,8 +99,8 @@ impl fmt::Debug for File {
 #[derive(Clone, PartialEq, Eq)]
 pub struct Span {
     file: File,
-    start: usize,
-    end: usize,
+    start: u32,
+    end: u32,
 }
 
 impl Span {
@@ -93,7 +111,7 @@ impl Span {
 
     /// The bytes, always on character boundaries.
     pub fn range(&self) -> Range<usize> {
-        self.start..self.end
+        self.start as usize..self.end as usize
     }
 
     /// The one-based line on which the range starts.
@@ -104,12 +122,12 @@ impl Span {
     /// The one-based column, in characters, at which the range starts.
     pub fn column(&self) -> usize {
         let (_, line_start) = self.file.line_of(self.start);
-        self.file.text()[line_start..self.start].chars().count() + 1
+        self.file.text()[line_start..self.range().start].chars().count() + 1
     }
 
     /// From the start of this range to the end of a later one in the same file; otherwise this range.
     pub fn to(&self, later: &Span) -> Span {
-        if self.file == later.file { self.file.span(self.start..later.end.max(self.end)) } else { self.clone() }
+        if self.file == later.file { Span { end: later.end.max(self.end), ..self.clone() } } else { self.clone() }
     }
 }
 

@@ -49,6 +49,18 @@ pub enum Part {
     Hole,
 }
 
+/// What a tree, or a copy of it, costs.
+#[derive(Debug, Clone, Copy)]
+#[non_exhaustive]
+pub struct Size {
+    /// Keys and values.
+    pub values: usize,
+    /// Of memory, roughly.
+    pub bytes: usize,
+    /// Levels of lists and objects below the top.
+    pub depth: usize,
+}
+
 impl Node {
     /// A value at a place.
     pub fn new(value: Value, span: Span) -> Self {
@@ -157,6 +169,28 @@ impl Node {
     /// The value under a path of keys.
     pub fn at(&self, path: &[&str]) -> Option<&Node> {
         path.iter().try_fold(self, |node, key| node.get(key))
+    }
+
+    /// Walks the whole tree.
+    pub fn size(&self) -> Size {
+        // An allocator hands out no less than this.
+        let leaf =
+            |text: &str| Size { values: 1, bytes: size_of::<Node>() + text.len().next_multiple_of(32), depth: 0 };
+        let add = |total: Size, child: &Node| {
+            let child = child.size();
+            Size {
+                values: total.values + child.values,
+                bytes: total.bytes + child.bytes,
+                depth: total.depth.max(child.depth + 1),
+            }
+        };
+        match &self.value {
+            Value::Null | Value::Bool(_) => leaf(""),
+            Value::Number(text) | Value::String(text) => leaf(text),
+            Value::Unknown(unknown) => leaf(&unknown.reason),
+            Value::List(items) => items.iter().fold(leaf(""), add),
+            Value::Map(entries) => entries.iter().flat_map(|entry| [&entry.key, &entry.value]).fold(leaf(""), add),
+        }
     }
 
     /// The kind of value, for a message: "a list".

@@ -23,6 +23,16 @@ pub(crate) fn open(document: Node) -> Result<Node, InputError> {
     Ok(Node::new(Value::Map(entries), span))
 }
 
+/// IAM's largest quota is 20,480 characters, and AWS's own largest policies have some thousands of values.
+const VALUES: usize = 100_000;
+
+pub(crate) fn within_limit(document: Node) -> Result<Node, InputError> {
+    if document.size().values > VALUES {
+        return Err(InputError::at(&document.span, format!("the policy holds more than the limit of {VALUES} values")));
+    }
+    Ok(document)
+}
+
 fn is_url_encoded(text: &str) -> bool {
     text.trim_start().starts_with('%')
 }

@@ -56,3 +56,9 @@ pub(super) fn require_plain(kustomization: &Node) -> Result<(), InputError> {
         None => Ok(()),
     }
 }
+
+/// The files that one names as patches, which look like objects and are only parts of them.
+pub(crate) fn patch_files(kustomization: &Node) -> impl Iterator<Item = &str> {
+    let by_path = items(kustomization, "patches").iter().map(|patch| patch.get("path").unwrap_or(patch));
+    by_path.chain(items(kustomization, "patchesStrategicMerge")).filter_map(Node::as_str)
+}

@@ -13,6 +13,8 @@ pub(crate) mod kubernetes;
 pub(crate) mod kustomize;
 mod plan;
 
+use std::collections::HashSet;
+
 use seatrial_source::{File, InputError, Node, Value};
 
 use crate::assembly::Assembly;
@@ -24,6 +26,23 @@ pub(crate) struct Reading {
     pub(crate) inputs: Inputs,
     /// Declarations that may refer to those of other files.
     pub(crate) shared: Assembly,
+}
+
+impl Reading {
+    /// Each policy once.
+    fn policies(&self) -> impl Iterator<Item = &NamedPolicy> {
+        let roles = self.inputs.roles.iter().chain(self.shared.roles());
+        let of_roles = roles.flat_map(|role| role.all_policies().chain(&role.trust));
+        let mut seen = HashSet::new();
+        let all = self.inputs.policies.iter().chain(self.shared.policies()).chain(of_roles);
+        all.filter(move |policy| seen.insert(policy.id()))
+    }
+
+    /// The memory that its trees take.
+    pub(crate) fn bytes(&self) -> usize {
+        let objects = self.inputs.objects.iter().map(|object| &object.node);
+        objects.chain(self.policies().map(NamedPolicy::document)).map(|node| node.size().bytes).sum()
+    }
 }
 
 /// Reads the documents of one file, and says what they hold. `None` if they are none of the forms.
@@ -110,14 +129,11 @@ fn is_helm_pull_notice(document: &Node) -> bool {
     document.entry("Pulled").is_some() && document.entry("Digest").is_some()
 }
 
-fn describe(form: &str, Reading { inputs, shared }: &Reading) -> String {
-    let (shared_roles, shared_policies) = shared.counts();
-    let of_roles = inputs.roles.iter().flat_map(|role| role.all_policies().chain(&role.trust));
-    let policies = inputs.policies.iter().chain(of_roles).filter(|policy| policy.kept_elsewhere().is_none());
+fn describe(form: &str, reading: &Reading) -> String {
     let counts = [
-        (inputs.objects.len(), "object", "objects"),
-        (inputs.roles.len() + shared_roles, "role", "roles"),
-        (policies.count() + shared_policies, "policy", "policies"),
+        (reading.inputs.objects.len(), "object", "objects"),
+        (reading.inputs.roles.len() + reading.shared.roles().count(), "role", "roles"),
+        (reading.policies().filter(|policy| policy.kept_elsewhere().is_none()).count(), "policy", "policies"),
     ];
     let counted = counts.iter().filter(|(count, ..)| *count > 0);
     let words: Vec<_> = counted.map(|(n, one, many)| format!("{n} {}", if *n == 1 { one } else { many })).collect();

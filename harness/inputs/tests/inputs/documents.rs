@@ -41,6 +41,12 @@ fn an_option_fixes_the_kind() {
 }
 
 #[test]
+fn a_policy_is_bounded() {
+    let inputs = read("p.json", &POLICY.replace("\"*\"", &format!("[{}0]", "0,".repeat(100_000))));
+    assert!(inputs.policies[0].policy().unwrap_err()[0].message.contains("more than the limit"));
+}
+
+#[test]
 fn a_misspelt_policy_is_kept_so_that_it_can_be_refused() {
     assert!(read("p.json", &POLICY.replace("Statement", "Statment")).policies[0].policy().is_err());
 }
@@ -52,6 +58,7 @@ fn a_misspelt_policy_is_kept_so_that_it_can_be_refused() {
 #[case::two_documents("p.json", &POLICY.repeat(2), "more text")]
 #[case::template("p.json.tpl", &POLICY.replace("\"*\"", "${jsonencode(arns)}"), "template")]
 #[case::something_else("package.json", r#"{"name": "web"}"#, "holds no policy")]
+#[case::terraform("-", "# why\nresource \"aws_iam_role\" \"r\" {\n}", "Terraform source")]
 #[case::binary_plan("plan.out", "PK\x03\x04\0\0tfplan", "binary form")]
 fn a_named_file_that_cannot_be_used_is_refused(#[case] name: &str, #[case] text: &str, #[case] cause: &str) {
     let error = refusal(name, text);

@@ -125,3 +125,9 @@ fn a_kustomization_is_unread_if_it_changes_anything(#[case] text: &str, #[case] 
     let inputs = walk(&folder(&[("kustomization.yaml", text), ("service.yaml", SERVICE)]));
     assert_eq!((inputs.objects.len(), inputs.unread.len()), (1, unread));
 }
+
+#[test]
+fn a_kustomize_patch_is_not_taken_for_an_object() {
+    let inputs = walk(&folder(&[("kustomization.yaml", "patches: [{path: ./part.yaml}]"), ("part.yaml", SERVICE)]));
+    assert_eq!((inputs.objects.len(), inputs.unread.len()), (0, 1));
+}

@@ -2,10 +2,20 @@
 
 use std::collections::HashMap;
 
-use crate::{Entry, InputError, Node, Value};
+use crate::{Entry, InputError, Node, Span, Value, limits};
 
 /// Replaces the entries at the positions `merges` by those they bring in.
-pub(super) fn merge(entries: Vec<Entry>, merges: &[usize]) -> Result<Vec<Entry>, InputError> {
+pub(super) fn merge(entries: Vec<Entry>, merges: &[usize], span: &Span) -> Result<Vec<Entry>, InputError> {
+    let keys = |node: &Node| node.as_map().map_or(1, <[_]>::len);
+    let brought =
+        merges.iter().filter_map(|&position| entries.get(position)).map(|entry| match entry.value.as_list() {
+            Some(items) => items.iter().map(keys).sum(),
+            None => keys(&entry.value),
+        });
+    if entries.len() + brought.sum::<usize>() > limits::MERGED_KEYS {
+        return Err(limits::too_many_keys(span));
+    }
+
     let mut own = Vec::new();
     let mut sources = Vec::new();
     for (position, entry) in entries.into_iter().enumerate() {

@@ -7,12 +7,13 @@ mod tag;
 mod tests;
 
 use std::borrow::Cow;
+use std::cell::Cell;
 use std::collections::HashMap;
 use std::ops::Range;
 
 use saphyr_parser::{Event, Marker, Parser, ScalarStyle, ScanError, Tag};
 
-use crate::{Entry, File, InputError, Node, Value, limits};
+use crate::{Entry, File, InputError, Node, Size, Value, limits};
 
 /// Reads each document that is not empty, with Kubernetes' rules for unquoted scalars. Aliases and merge keys are
 /// expanded, CloudFormation's short tags take their long form, every key is a string, and repeated keys are kept.
@@ -20,23 +21,29 @@ use crate::{Entry, File, InputError, Node, Value, limits};
 /// # Errors
 /// When the text is not YAML, or passes a limit on nesting, values or alias expansion.
 pub fn parse_yaml(file: &File) -> Result<Vec<Node>, InputError> {
+    // The parser holds back every token of a bracketed collection until it closes, so it is fed only so far ahead.
+    let ahead = Cell::new(0);
+    let characters = file.text().chars().take_while(|_| ahead.replace(ahead.get() + 1) < limits::YAML_RUN);
+    let mut parser = Parser::new_from_iter(characters.fuse());
     let mut builder = Builder::new(file);
-    let mut parser = Parser::new_from_str(file.text());
     while let Some(event) = parser.next_event() {
+        if ahead.replace(0) > limits::YAML_RUN {
+            return Err(limits::too_long(&file.span(builder.reached..builder.reached)));
+        }
         let (event, span) = event.map_err(|error| builder.invalid(&error))?;
         let bytes = builder.offsets.byte(span.start)..builder.offsets.byte(span.end);
+        builder.reached = bytes.end;
         builder.take(event, bytes)?;
     }
-    let mut documents = builder.nodes;
-    documents.retain(|document| document.value != Value::Null);
-    Ok(documents)
+    Ok(builder.documents)
 }
 
 struct Builder<'a> {
     file: &'a File,
     offsets: Offsets<'a>,
-    /// The documents so far, then the children of each open collection.
-    nodes: Vec<Node>,
+    /// The end of the last event.
+    reached: usize,
+    documents: Vec<Node>,
     open: Vec<Collection<'a>>,
     anchors: HashMap<usize, (Node, Size)>,
     values: usize,
@@ -44,13 +51,22 @@ struct Builder<'a> {
 }
 
 struct Collection<'a> {
-    is_map: bool,
-    start: usize,
-    first_child: usize,
+    children: Children,
+    /// From its start to the end of its last child so far.
+    bytes: Range<usize>,
     anchor: usize,
     tag: Option<Cow<'a, Tag>>,
-    /// Which of its entries have the key `<<`.
-    merges: Vec<usize>,
+}
+
+enum Children {
+    List(Vec<Node>),
+    Map {
+        entries: Vec<Entry>,
+        /// A key that waits for its value.
+        key: Option<Node>,
+        /// Which of the entries have the key `<<`.
+        merges: Vec<usize>,
+    },
 }
 
 impl<'a> Builder<'a> {
@@ -59,7 +75,8 @@ impl<'a> Builder<'a> {
         Self {
             file,
             offsets: Offsets { text, is_ascii: text.is_ascii(), characters: 0, bytes: 0 },
-            nodes: Vec::new(),
+            reached: 0,
+            documents: Vec::new(),
             open: Vec::new(),
             anchors: HashMap::new(),
             values: 0,
@@ -70,8 +87,10 @@ impl<'a> Builder<'a> {
     fn take(&mut self, event: Event<'a>, bytes: Range<usize>) -> Result<(), InputError> {
         match event {
             Event::Scalar(text, style, anchor, tag) => self.scalar(&text, style, anchor, tag.as_deref(), bytes),
-            Event::SequenceStart(anchor, tag) => self.start(false, anchor, tag, bytes),
-            Event::MappingStart(anchor, tag) => self.start(true, anchor, tag, bytes),
+            Event::SequenceStart(anchor, tag) => self.start(Children::List(Vec::new()), anchor, tag, bytes),
+            Event::MappingStart(anchor, tag) => {
+                self.start(Children::Map { entries: Vec::new(), key: None, merges: Vec::new() }, anchor, tag, bytes)
+            }
             Event::SequenceEnd | Event::MappingEnd => self.end(bytes),
             Event::Alias(anchor) => self.alias(anchor, bytes),
             Event::DocumentEnd => {
@@ -95,12 +114,11 @@ impl<'a> Builder<'a> {
         let bare = if anchor == 0 && tag.is_none() { written } else { scalar::without_properties(written) };
         let start = bytes.start + written.len() - bare.len();
         let mut span = self.file.span(start..start + scalar::length(bare, style));
-        if let Some(map) = self.open.last_mut().filter(|collection| collection.is_map) {
-            let children = &self.nodes[map.first_child..];
-            match children.last().filter(|_| children.len() % 2 == 1) {
+        if let Some(Collection { children: Children::Map { entries, key, merges }, .. }) = self.open.last_mut() {
+            match key {
                 // The parser places a value that was left out at whatever follows it.
                 Some(key) if is_plain && text.is_empty() => span = key.span.clone(),
-                None if is_plain && text == "<<" => map.merges.push(children.len() / 2),
+                None if is_plain && text == "<<" => merges.push(entries.len()),
                 _ => {}
             }
         }
@@ -111,7 +129,7 @@ impl<'a> Builder<'a> {
 
     fn start(
         &mut self,
-        is_map: bool,
+        children: Children,
         anchor: usize,
         tag: Option<Cow<'a, Tag>>,
         bytes: Range<usize>,
@@ -119,33 +137,27 @@ impl<'a> Builder<'a> {
         if self.open.len() >= limits::NESTING {
             return Err(limits::too_deep(&self.file.span(bytes)));
         }
-        let first_child = self.nodes.len();
-        self.open.push(Collection { is_map, start: bytes.start, first_child, anchor, tag, merges: Vec::new() });
+        self.open.push(Collection { children, bytes: bytes.start..bytes.start, anchor, tag });
         Ok(())
     }
 
     fn end(&mut self, bytes: Range<usize>) -> Result<(), InputError> {
         let Some(collection) = self.open.pop() else { return Ok(()) };
-        let children = &self.nodes[collection.first_child..];
         let has_bracket = self.file.text().get(bytes.clone()).is_some_and(|token| token.starts_with([']', '}']));
-        let end = match children.last() {
-            Some(last) if !has_bracket => last.span.range().end,
-            _ => bytes.start + 1,
-        };
-        let start = children.first().map_or(collection.start, |first| first.span.range().start.min(collection.start));
-
-        let mut children = self.nodes.drain(collection.first_child..);
-        let value = if collection.is_map {
-            let mut entries = Vec::with_capacity(children.len() / 2);
-            while let (Some(key), Some(value)) = (children.next(), children.next()) {
-                entries.push(Entry { key: string_key(key)?, value });
+        let span =
+            self.file.span(collection.bytes.start..if has_bracket { bytes.start + 1 } else { collection.bytes.end });
+        let value = match collection.children {
+            Children::List(mut items) => {
+                items.shrink_to_fit();
+                Value::List(items)
             }
-            drop(children);
-            Value::Map(if collection.merges.is_empty() { entries } else { merge::merge(entries, &collection.merges)? })
-        } else {
-            Value::List(children.collect())
+            Children::Map { mut entries, merges, .. } if merges.is_empty() => {
+                entries.shrink_to_fit();
+                Value::Map(entries)
+            }
+            Children::Map { entries, merges, .. } => Value::Map(merge::merge(entries, &merges, &span)?),
         };
-        self.push(Node::new(value, self.file.span(start..end)), collection.anchor, collection.tag.as_deref())
+        self.push(Node::new(value, span), collection.anchor, collection.tag.as_deref())
     }
 
     fn alias(&mut self, anchor: usize, bytes: Range<usize>) -> Result<(), InputError> {
@@ -171,17 +183,29 @@ impl<'a> Builder<'a> {
         };
         self.values += if tag.is_some() { 3 } else { 1 };
         if self.values > limits::VALUES {
-            return Err(limits::too_many_values(&node.span));
+            return Err(limits::too_many_values(&node.span, false));
         }
         if anchor != 0 {
-            let size = Size::of(&node);
+            let size = node.size();
             self.copied_bytes += size.bytes;
             if self.copied_bytes > limits::ALIAS_BYTES {
                 return Err(limits::too_many_aliases(&node.span));
             }
             self.anchors.insert(anchor, (node.clone(), size));
         }
-        self.nodes.push(node);
+        let Some(parent) = self.open.last_mut() else {
+            self.documents.extend(Some(node).filter(|document| document.value != Value::Null));
+            return Ok(());
+        };
+        let bytes = node.span.range();
+        parent.bytes = parent.bytes.start.min(bytes.start)..parent.bytes.end.max(bytes.end);
+        match &mut parent.children {
+            Children::List(items) => items.push(node),
+            Children::Map { entries, key, .. } => match key.take() {
+                Some(key) => entries.push(Entry { key, value: node }),
+                None => *key = Some(string_key(node)?),
+            },
+        }
         Ok(())
     }
 
@@ -210,35 +234,6 @@ fn string_key(key: Node) -> Result<Node, InputError> {
         }
     };
     Ok(Node::new(Value::String(text), key.span))
-}
-
-/// What a copy of a node costs.
-#[derive(Clone, Copy)]
-struct Size {
-    values: usize,
-    bytes: usize,
-    depth: usize,
-}
-
-impl Size {
-    fn of(node: &Node) -> Self {
-        let leaf = |text: usize| Self { values: 1, bytes: size_of::<Node>() + text, depth: 0 };
-        let add = |total: Self, child: &Node| {
-            let child = Self::of(child);
-            Self {
-                values: total.values + child.values,
-                bytes: total.bytes + child.bytes,
-                depth: total.depth.max(child.depth + 1),
-            }
-        };
-        match &node.value {
-            Value::Null | Value::Bool(_) => leaf(0),
-            Value::Number(text) | Value::String(text) => leaf(text.len()),
-            Value::Unknown(unknown) => leaf(unknown.reason.len()),
-            Value::List(items) => items.iter().fold(leaf(0), add),
-            Value::Map(entries) => entries.iter().flat_map(|entry| [&entry.key, &entry.value]).fold(leaf(0), add),
-        }
-    }
 }
 
 /// Turns the parser's positions, which count characters, into bytes. Each is near the last one asked for.

@@ -78,3 +78,15 @@ fn alias_expansion_is_bounded() {
     }
     assert!(parse(&text).unwrap_err().message.contains("aliases expand"));
 }
+
+#[test]
+fn a_collection_in_brackets_is_bounded() {
+    let error = parse(&format!("a: 1\n---\n['{}']", "x".repeat(limits::YAML_RUN + 100))).unwrap_err();
+    assert!(error.message.contains("longer than the limit"), "{error}");
+}
+
+#[test]
+fn merging_is_bounded() {
+    let keys: String = (0..limits::MERGED_KEYS).map(|key| format!("  {key}:\n")).collect();
+    assert!(parse(&format!("<<:\n{keys}")).unwrap_err().message.contains("more than the limit of 10000 keys"));
+}
