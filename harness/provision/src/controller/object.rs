@@ -1,0 +1,103 @@
+//! Fields of Kubernetes objects.
+
+use serde_json::Value;
+
+use super::failure::{Outcome, invalid};
+
+/// Reads JSON as Go does: what is absent is empty.
+pub trait Fields {
+    fn text(&self) -> &str;
+    fn items(&self) -> &[Value];
+    fn strings(&self) -> Vec<String>;
+    /// A port or a count; 0 when it is none.
+    fn number(&self) -> i32;
+    fn name(&self) -> &str;
+    fn namespace(&self) -> &str;
+    /// `namespace/name`.
+    fn key(&self) -> String;
+}
+
+impl Fields for Value {
+    fn text(&self) -> &str {
+        self.as_str().unwrap_or_default()
+    }
+
+    fn items(&self) -> &[Value] {
+        self.as_array().map_or(&[], Vec::as_slice)
+    }
+
+    fn strings(&self) -> Vec<String> {
+        self.items().iter().map(|item| item.text().to_owned()).collect()
+    }
+
+    fn number(&self) -> i32 {
+        self.as_i64().and_then(|number| number.try_into().ok()).unwrap_or_default()
+    }
+
+    fn name(&self) -> &str {
+        self["metadata"]["name"].text()
+    }
+
+    fn namespace(&self) -> &str {
+        self["metadata"]["namespace"].text()
+    }
+
+    fn key(&self) -> String {
+        format!("{}/{}", self.namespace(), self.name())
+    }
+}
+
+pub(super) fn is_deleted(object: &Value) -> bool {
+    !object["metadata"]["deletionTimestamp"].is_null()
+}
+
+pub(super) fn finalizers(object: &Value) -> impl Iterator<Item = &str> {
+    object["metadata"]["finalizers"].items().iter().map(Fields::text)
+}
+
+/// Whether two versions of an object ask the same of the controller.
+pub(super) fn asks_the_same(old: &Value, new: &Value) -> bool {
+    std::ptr::eq(old, new)
+        || old["spec"] == new["spec"]
+            && ["uid", "annotations", "deletionTimestamp"]
+                .iter()
+                .all(|key| old["metadata"][key] == new["metadata"][key])
+}
+
+/// A port's name or number, as text.
+pub(super) fn port_text(port: &Value) -> String {
+    port.as_str().map_or_else(|| port.to_string(), Into::into)
+}
+
+/// The entry of a Service's `ports` with this name or number.
+pub(super) fn service_port<'a>(service: &'a Value, port: &Value) -> Outcome<&'a Value> {
+    let field = if port.is_string() { "name" } else { "port" };
+    match service["spec"]["ports"].items().iter().find(|entry| entry[field] == *port) {
+        Some(entry) => Ok(entry),
+        None => invalid!("unable to find port {} on service {}", port_text(port), service.key()),
+    }
+}
+
+/// A Service port's `targetPort`, which defaults to its number.
+pub(super) fn target_port(port: &Value) -> &Value {
+    if port["targetPort"].is_null() { &port["port"] } else { &port["targetPort"] }
+}
+
+/// Whether labels satisfy a label selector. An absent selector takes everything.
+pub(super) fn selects(selector: &Value, labels: &Value) -> bool {
+    has_labels(&selector["matchLabels"], labels)
+        && selector["matchExpressions"].items().iter().all(|expression| {
+            let label = labels.get(expression["key"].text());
+            let listed = label.is_some_and(|label| expression["values"].items().contains(label));
+            match expression["operator"].text() {
+                "In" => listed,
+                "NotIn" => !listed,
+                "Exists" => label.is_some(),
+                _ => label.is_none(),
+            }
+        })
+}
+
+pub(super) fn has_labels(wanted: &Value, labels: &Value) -> bool {
+    wanted.as_object().into_iter().flatten().all(|(key, value)| labels.get(key) == Some(value))
+}

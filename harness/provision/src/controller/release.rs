@@ -1,0 +1,188 @@
+//! Releases of the controller, and the one table of what differs between them.
+
+use std::fmt;
+use std::str::FromStr;
+
+/// A release of the AWS Load Balancer Controller, 2.0.0 or later.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Release(u16, u16, u16);
+
+pub(super) const fn v(major: u16, minor: u16, patch: u16) -> Release {
+    Release(major, minor, patch)
+}
+
+/// The last patch of each minor release.
+const SERIES: [Release; 24] = [
+    v(2, 0, 1),
+    v(2, 1, 3),
+    v(2, 2, 4),
+    v(2, 3, 1),
+    v(2, 4, 7),
+    v(2, 5, 4),
+    v(2, 6, 2),
+    v(2, 7, 2),
+    v(2, 8, 3),
+    v(2, 9, 2),
+    v(2, 10, 1),
+    v(2, 11, 0),
+    v(2, 12, 0),
+    v(2, 13, 4),
+    v(2, 14, 1),
+    v(2, 15, 0),
+    v(2, 16, 0),
+    v(2, 17, 1),
+    v(3, 0, 0),
+    v(3, 1, 0),
+    v(3, 2, 2),
+    v(3, 3, 0),
+    v(3, 4, 3),
+    v(3, 5, 0),
+];
+
+impl Release {
+    /// The oldest release that is modelled.
+    pub const OLDEST: Self = v(2, 0, 0);
+    /// The newest release that is modelled. A later one behaves as this one does.
+    pub const NEWEST: Self = SERIES[SERIES.len() - 1];
+
+    /// Every release that is modelled, oldest first.
+    pub fn all() -> impl Iterator<Item = Self> {
+        SERIES.iter().flat_map(|last| (0..=last.2).map(|patch| v(last.0, last.1, patch)))
+    }
+
+    /// Whether this very release is in the tables.
+    pub fn is_known(self) -> bool {
+        Self::all().any(|known| known == self)
+    }
+
+    pub(super) fn has(self, behaviour: Behaviour) -> bool {
+        self >= behaviour.since()
+    }
+}
+
+impl fmt::Display for Release {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}.{}.{}", self.0, self.1, self.2)
+    }
+}
+
+impl FromStr for Release {
+    type Err = String;
+
+    /// Reads `2.13.4` or `v2.13.4`, with any suffix of a vendor's build, such as `-eksbuild.1`.
+    fn from_str(text: &str) -> Result<Self, String> {
+        let bare = text.strip_prefix('v').unwrap_or(text).split(['-', '+', '_']).next().unwrap_or_default();
+        let numbers: Result<Vec<u16>, _> = bare.split('.').map(str::parse).collect();
+        match numbers.as_deref() {
+            // Chart 1.N ships controller 2.N. Their patch numbers drifted apart in some series, so none is guessed.
+            Ok(&[1, minor, _]) => Err(format!(
+                "`{text}` is a version of the Helm chart, not of the controller: chart 1.{minor} installs controller \
+                 2.{minor}, and `helm list` shows the release as APP VERSION"
+            )),
+            Ok(&[0, _, _]) => Err(format!("`{text}` is older than {}, the first release", Self::OLDEST)),
+            Ok(&[major, minor, patch]) => Ok(v(major, minor, patch)),
+            _ => Err(format!("`{text}` is not a release: write all three numbers, as in `2.13.4`")),
+        }
+    }
+}
+
+macro_rules! behaviours {
+    ($($(#[$doc:meta])* $name:ident = ($major:literal, $minor:literal, $patch:literal),)*) => {
+        /// Something that the controller does from some release on. Annotations, flags and feature gates carry their
+        /// release in their own tables.
+        #[derive(Debug, Clone, Copy)]
+        pub(super) enum Behaviour { $($(#[$doc])* $name,)* }
+
+        impl Behaviour {
+            fn since(self) -> Release {
+                match self { $(Self::$name => v($major, $minor, $patch),)* }
+            }
+        }
+    };
+}
+
+behaviours! {
+    ReadsIngressClass = (2, 1, 0),
+    DiscoversSubnetsWithoutClusterTag = (2, 1, 2),
+    DefaultsToClassAlb = (2, 2, 0),
+    ReadsPathType = (2, 2, 0),
+    /// A missing Service or action becomes a 503 response.
+    ToleratesMissingBackends = (2, 2, 0),
+    DescribesZones = (2, 2, 0),
+    TagsListenersAndRules = (2, 2, 0),
+    HandlesExternalServices = (2, 2, 0),
+    /// Before, a Service's load balancer was internet-facing unless told otherwise.
+    DefaultsServiceToInternal = (2, 2, 0),
+    ReadsServiceSchemeFromLoadBalancer = (2, 2, 0),
+    /// An internal NLB that sees clients' addresses admits the VPC, where it admitted everyone.
+    LimitsInternalServiceToVpc = (2, 2, 0),
+    /// Before, every pod's interface was looked up by its address.
+    FindsPodsThroughInstances = (2, 2, 3),
+    KeepsSubnetsOfLoadBalancer = (2, 3, 0),
+    SkipsFullSubnets = (2, 3, 0),
+    HonoursDeletionProtection = (2, 3, 0),
+    /// Before, nodes admitted the load balancer on every port.
+    RestrictsNodeRules = (2, 3, 0),
+    DescribesVpcForIpTargets = (2, 3, 1),
+    PutsDefaultTagsOnBackendGroup = (2, 4, 0),
+    SortsPaths = (2, 4, 3),
+    AttachesEveryMatchingCertificate = (2, 5, 0),
+    ReadsDefaultIngressClass = (2, 5, 0),
+    ClaimsServicesByWebhook = (2, 5, 0),
+    SaysResolveSubnet = (2, 5, 0),
+    ListsCertificatesOfTlsListenersOnly = (2, 5, 2),
+    CountsRejectedSubnets = (2, 6, 0),
+    RegistersPodsDespiteNetworkFailure = (2, 6, 2),
+    /// Before, WAF and Shield were read for every ALB, and no annotation meant none.
+    LeavesProtectionAloneUnlessAsked = (2, 8, 2),
+    UsesSecondSdk = (2, 9, 0),
+    ReadsTcpListenerAttributes = (2, 9, 0),
+    SkipsUnchangedBindings = (2, 9, 1),
+    SkipsListenerAttributesInIsolatedRegions = (2, 9, 2),
+    ReadsHttpListenerAttributes = (2, 10, 1),
+    AuthorizesBeforeRevoking = (2, 12, 0),
+    /// Before, rules were matched by priority alone.
+    MatchesRulesByContent = (2, 12, 0),
+    ExplainsSubnetFailures = (2, 13, 0),
+    RetagsBackendGroup = (2, 14, 0),
+    ForwardsToTargetGroupByName = (2, 14, 0),
+    /// 2.14.0 asked for the web ACL itself.
+    ListsWebAcls = (2, 14, 1),
+    ReadsTcpUdpListenerAttributes = (2, 17, 0),
+    ReportsBindingFailures = (3, 1, 0),
+    LeavesAwsTagsAlone = (3, 2, 0),
+    /// For every protocol but TLS, and in every region.
+    ReadsAllListenerAttributes = (3, 2, 2),
+    /// From 2.12.0 until here, only a rule that moved was tagged again.
+    RetagsUnmovedRules = (3, 4, 0),
+    ListsDefaultCertificateToo = (3, 4, 1),
+    NeedsIpv6SubnetsForDualStack = (3, 5, 0),
+}
+
+#[cfg(test)]
+mod tests {
+    use rstest::rstest;
+
+    use super::*;
+
+    #[rstest]
+    #[case("2.13.4", Ok("2.13.4"))]
+    #[case("v2.8.2-eksbuild.1", Ok("2.8.2"))]
+    #[case("1.13.4", Err("chart 1.13 installs controller 2.13"))]
+    #[case("2.13", Err("all three numbers"))]
+    #[case("latest", Err("not a release"))]
+    #[case("0.9.0", Err("older than"))]
+    fn reads_releases(#[case] text: &str, #[case] expected: Result<&str, &str>) {
+        match (text.parse::<Release>(), expected) {
+            (Ok(release), Ok(expected)) => assert_eq!(release.to_string(), expected),
+            (Err(message), Err(part)) => assert!(message.contains(part), "{message}"),
+            (got, _) => panic!("{got:?}"),
+        }
+    }
+
+    #[test]
+    fn knows_only_what_was_released() {
+        assert_eq!(Release::all().count(), 65);
+        assert!(v(2, 13, 4).is_known() && !v(2, 13, 5).is_known() && !v(3, 6, 0).is_known());
+    }
+}

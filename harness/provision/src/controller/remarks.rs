@@ -1,0 +1,158 @@
+//! What the controller passes over in silence, and what the model cannot follow.
+
+use serde_json::Value;
+
+use super::Settings;
+use super::annotations::parse_bool;
+use super::object::Fields;
+use super::vocabulary::{CLASS_PARAMS, INGRESS, SERVICE, SERVICE_GENERIC, Vocabulary};
+
+/// Something about one field of one object.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Remark {
+    pub kind: RemarkKind,
+    pub object_kind: String,
+    pub namespace: String,
+    pub name: String,
+    /// The keys that lead to the field; empty for the whole object.
+    pub path: Vec<String>,
+    pub message: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum RemarkKind {
+    /// The real controller acts on it, and the model does not.
+    Unmodelled,
+    /// The controller does not act on it.
+    IgnoredSetting,
+    /// The controller does not act on it, and it was meant to keep clients out.
+    IgnoredAllowList,
+    /// A pass failed, and no event says so.
+    LoggedFailure,
+}
+
+impl Remark {
+    pub(super) fn new(kind: RemarkKind, object: &Value, path: &[&str], message: impl Into<String>) -> Self {
+        Self {
+            kind,
+            object_kind: object["kind"].text().into(),
+            namespace: object.namespace().into(),
+            name: object.name().into(),
+            path: path.iter().map(|key| (*key).into()).collect(),
+            message: message.into(),
+        }
+    }
+
+    pub(super) fn on_annotation(kind: RemarkKind, object: &Value, key: &str, message: impl Into<String>) -> Self {
+        Self::new(kind, object, &["metadata", "annotations", key], message)
+    }
+}
+
+/// The annotations and fields of an object that this release does not know, or that the model does not follow.
+pub fn review(settings: &Settings, object: &Value) -> Vec<Remark> {
+    let keys = |map: &Value| {
+        map.as_object().into_iter().flatten().map(|(key, value)| (key.clone(), value.clone())).collect::<Vec<_>>()
+    };
+    let mut remarks = Vec::new();
+    let vocabularies: &[&Vocabulary] = match object["kind"].text() {
+        "Ingress" => &[&INGRESS],
+        "Service" => &[&SERVICE, &SERVICE_GENERIC, &INGRESS],
+        "IngressClassParams" => {
+            for (key, value) in keys(&object["spec"]) {
+                let found = judge(settings, &[&CLASS_PARAMS], &key, &value);
+                remarks.extend(found.map(|(kind, message)| Remark::new(kind, object, &["spec", &key], message)));
+            }
+            &[]
+        }
+        "TargetGroupBinding" if !object["spec"]["iamRoleArnToAssume"].text().is_empty() => {
+            let message = "`iamRoleArnToAssume` is not modelled: the target group is reached under another role";
+            return vec![Remark::new(RemarkKind::Unmodelled, object, &["spec", "iamRoleArnToAssume"], message)];
+        }
+        _ => &[],
+    };
+    for (key, value) in keys(&object["metadata"]["annotations"]) {
+        let found = judge(settings, vocabularies, &key, &value);
+        remarks.extend(found.map(|(kind, message)| Remark::on_annotation(kind, object, &key, message)));
+    }
+    remarks
+}
+
+fn judge(settings: &Settings, vocabularies: &[&Vocabulary], key: &str, value: &Value) -> Option<(RemarkKind, String)> {
+    let release = settings.release;
+    if let Some(word) = vocabularies.iter().find_map(|vocabulary| vocabulary.find(key.strip_prefix(vocabulary.prefix)?))
+    {
+        let switched_off =
+            matches!(word.name, "enable-frontend-nlb" | "create-acm-cert") && parse_bool(value.text()) == Some(false);
+        return if release < word.since {
+            Some((
+                RemarkKind::IgnoredSetting,
+                format!("release {release} ignores `{key}`, which came with {}", word.since),
+            ))
+        } else if word.modelled || switched_off {
+            None
+        } else {
+            Some((RemarkKind::Unmodelled, format!("`{key}` is not modelled")))
+        };
+    }
+    if let Some(meant) = near_miss(vocabularies, key) {
+        return Some((RemarkKind::IgnoredSetting, format!("the controller ignores `{key}`; did you mean `{meant}`?")));
+    }
+    // Other clouds share the generic prefix.
+    let ours = vocabularies
+        .iter()
+        .any(|vocabulary| vocabulary.prefix != SERVICE_GENERIC.prefix && key.starts_with(vocabulary.prefix));
+    ours.then(|| match release.is_known() {
+        true => {
+            (RemarkKind::IgnoredSetting, format!("release {release} ignores `{key}`, as every modelled release does"))
+        }
+        false => (RemarkKind::Unmodelled, format!("`{key}` is not modelled, and release {release} may act on it")),
+    })
+}
+
+/// A known key within two edits, or three under the right prefix, where only the name is compared.
+fn near_miss(vocabularies: &[&Vocabulary], key: &str) -> Option<String> {
+    let lower = key.to_lowercase();
+    // Most annotations are other tools', and need no comparison with every word.
+    let close = |vocabulary: &&&Vocabulary| {
+        let start: String = lower.chars().take(vocabulary.prefix.len()).collect();
+        strsim::damerau_levenshtein(&start, vocabulary.prefix) <= 4
+    };
+    let candidates = vocabularies.iter().filter(close).flat_map(|vocabulary| {
+        vocabulary.words().map(|word| {
+            let tail = lower.rsplit_once('.').filter(|_| word.name.ends_with('.')).map_or("", |(_, tail)| tail);
+            let known = format!("{}{}{tail}", vocabulary.prefix, word.name);
+            let budget = if word.name.len() > 12 && lower.starts_with(vocabulary.prefix) { 3 } else { 2 };
+            (strsim::damerau_levenshtein(&lower, &known.to_lowercase()), budget, known)
+        })
+    });
+    candidates.filter(|(edits, budget, _)| edits <= budget).min().map(|(.., known)| known)
+}
+
+#[cfg(test)]
+mod tests {
+    use rstest::rstest;
+    use serde_json::json;
+
+    use super::RemarkKind::{IgnoredSetting, Unmodelled};
+    use super::*;
+
+    #[rstest]
+    #[case("2.13.4", "alb.ingress.kubernetes.io/scheme", None)]
+    #[case("2.13.4", "nginx.ingress.kubernetes.io/ssl-redirect", None)]
+    #[case("2.13.4", "kubernetes.io/ingress.class", None)]
+    #[case("2.1.3", "alb.ingress.kubernetes.io/ssl-redirect", Some((IgnoredSetting, "came with 2.2.0")))]
+    #[case("2.13.4", "alb.ingress.kubernetes.io/inbound-cidr", Some((IgnoredSetting, "/inbound-cidrs`?")))]
+    #[case("2.13.4", "alb.ingres.kubernetes.io/scheme", Some((IgnoredSetting, "`alb.ingress.kubernetes.io/scheme`?")))]
+    #[case("2.13.4", "alb.ingress.kubernetes.io/action.moved", Some((IgnoredSetting, "/actions.moved`?")))]
+    #[case("2.13.4", "alb.ingress.kubernetes.io/turbo-mode", Some((IgnoredSetting, "every modelled release")))]
+    #[case("4.0.0", "alb.ingress.kubernetes.io/turbo-mode", Some((Unmodelled, "may act on it")))]
+    #[case("2.13.4", "alb.ingress.kubernetes.io/enable-frontend-nlb", Some((Unmodelled, "not modelled")))]
+    fn reviews_annotations(#[case] release: &str, #[case] key: &str, #[case] expected: Option<(RemarkKind, &str)>) {
+        let settings = Settings::new(release.parse().unwrap(), "demo", "vpc-1", &[]).unwrap();
+        let remarks = review(&settings, &json!({"kind": "Ingress", "metadata": {"annotations": {key: "true"}}}));
+        assert_eq!(remarks.first().map(|remark| remark.kind), expected.map(|(kind, _)| kind), "{remarks:?}");
+        assert!(remarks.iter().zip(expected).all(|(remark, (_, part))| remark.message.contains(part)), "{remarks:?}");
+    }
+}
