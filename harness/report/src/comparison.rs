@@ -86,6 +86,11 @@ impl Change {
         self
     }
 
+    /// The values of one dimension of its scope.
+    pub fn values<'a>(&'a self, dimension: &'a str) -> impl Iterator<Item = &'a String> {
+        self.scope.iter().filter(move |(name, _)| *name == dimension).flat_map(|(_, values)| values)
+    }
+
     /// A finding about this change, with its place, its owner and its proof.
     pub fn finding(&self, rule: &'static str, severity: Severity, message: impl Into<String>) -> Finding {
         let example = self.example.iter().map(|example| format!("for example: {example}"));

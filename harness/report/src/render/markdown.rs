@@ -84,7 +84,13 @@ fn finding(group: &Group<'_>) -> String {
 fn changes(comparison: &Comparison) -> String {
     let change = |change: &Change| {
         let owner = change.object.as_ref().map(|object| format!(" ({})", code(object))).unwrap_or_default();
-        let notes: String = change.notes.iter().take(3).map(|note| format!("  - {}\n", sentence(note))).collect();
+        let notes: String = change
+            .notes
+            .iter()
+            .filter(|note| !note.trim_matches(['`', ' ']).trim().is_empty())
+            .take(3)
+            .map(|note| format!("  - {}\n", sentence(note)))
+            .collect();
         format!("- {}{owner}\n{notes}", code(&change.summary.replace('`', "")))
     };
     let sides = [("Gained", &comparison.gained), ("Lost", &comparison.lost)];

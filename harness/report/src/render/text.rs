@@ -117,8 +117,10 @@ fn diagnostic(finding: &Finding, elsewhere: &[String], style: Style) -> String {
     let labels = finding.location.iter().map(|label| (label, AnnotationKind::Primary));
     for (label, kind) in labels.chain(finding.related.iter().map(|label| (label, AnnotationKind::Context))) {
         let quoted = place(label, kind, &mut places);
-        if !quoted && !label.text.is_empty() {
-            remark("at", line(&format!("{}: {}", label.span, label.text)));
+        match kind {
+            _ if quoted || label.text.is_empty() => {}
+            AnnotationKind::Primary => remark("here", line(&label.text)),
+            _ => remark("at", line(&format!("{}: {}", label.span, label.text))),
         }
     }
     if let Some(object) = &finding.object {
@@ -136,7 +138,15 @@ fn diagnostic(finding: &Finding, elsewhere: &[String], style: Style) -> String {
     }
     help.into_iter().for_each(|text| remark("help", text));
     let renderer = if style.colour { Renderer::styled() } else { Renderer::plain() };
-    renderer.render(&[title.elements(places).elements(remarks)])
+    let text = renderer.render(&[title.elements(places).elements(remarks)]);
+    text.lines().filter(|line| !is_empty_origin(line)).collect::<Vec<_>>().join("\n")
+}
+
+/// The renderer heads a cut line's snippet with an origin of its own, which is empty.
+fn is_empty_origin(line: &str) -> bool {
+    let mut parts = line.split('\x1b');
+    let plain = parts.next().into_iter().chain(parts.filter_map(|part| Some(part.split_once('m')?.1)));
+    plain.collect::<String>().trim() == ":::"
 }
 
 /// Shows a place, and says whether its text could be quoted.

@@ -1,0 +1,4 @@
+//! Results in every format.
+
+mod forms;
+mod hostile;
