@@ -9,6 +9,7 @@ use seatrial_source::{File, InputError};
 
 use crate::controller_args::{ControllerArgs, Loader, SubnetTags};
 use crate::exit::Failure;
+use crate::load::load_given;
 
 pub(crate) const CONFIG: &str = "seatrial.toml";
 
@@ -141,7 +142,11 @@ impl CheckArgs {
     }
 
     /// Reads the files that the options name.
-    pub(crate) fn load(&self, load: Loader<'_>) -> Result<CheckOptions, Failure> {
+    pub(crate) fn load(&self) -> Result<CheckOptions, Failure> {
+        self.load_with(&|paths| load_given(&self.controller.reader(), paths))
+    }
+
+    pub(crate) fn load_with(&self, load: Loader<'_>) -> Result<CheckOptions, Failure> {
         let mut options = CheckOptions::default();
         options.controller = self.controller.load_with(load)?;
         options.covers = load(&self.covers)?;

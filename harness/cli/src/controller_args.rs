@@ -3,10 +3,10 @@
 use std::path::PathBuf;
 
 use seatrial_gate::controller::{ControllerOptions, Subnets};
-use seatrial_inputs::Inputs;
+use seatrial_inputs::{Inputs, LoadOptions};
 
 use crate::exit::Failure;
-use crate::load::load_given;
+use crate::load::{load_given, reader};
 
 /// Reads the paths of one option; `None` if they hold nothing.
 pub(crate) type Loader<'a> = &'a dyn Fn(&[PathBuf]) -> Result<Option<Inputs>, Failure>;
@@ -62,7 +62,12 @@ impl ControllerArgs {
     /// Reads the files that the options name.
     #[allow(dead_code, reason = "for `trace` and `iam least`")]
     pub(crate) fn load(&self) -> Result<ControllerOptions, Failure> {
-        self.load_with(&load_given)
+        self.load_with(&|paths| load_given(&self.reader(), paths))
+    }
+
+    /// What reads files for this account and region.
+    pub(crate) fn reader(&self) -> LoadOptions {
+        reader(self.account.clone(), self.region.clone())
     }
 
     pub(crate) fn load_with(&self, load: Loader<'_>) -> Result<ControllerOptions, Failure> {

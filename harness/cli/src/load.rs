@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::path::PathBuf;
 
 use seatrial_gate::CheckOptions;
-use seatrial_inputs::{Inputs, SeenFile};
+use seatrial_inputs::{Inputs, LoadOptions, SeenFile};
 use seatrial_report::Report;
 
 use crate::exit::Failure;
@@ -15,8 +15,15 @@ pub(crate) fn load(paths: &[PathBuf]) -> Result<Inputs, Failure> {
 }
 
 /// Reads the paths of an option, if it was given.
-pub(crate) fn load_given(paths: &[PathBuf]) -> Result<Option<Inputs>, Failure> {
-    if paths.is_empty() { Ok(None) } else { load(paths).map(Some) }
+pub(crate) fn load_given(reader: &LoadOptions, paths: &[PathBuf]) -> Result<Option<Inputs>, Failure> {
+    Ok(if paths.is_empty() { None } else { Some(reader.load(paths)?) })
+}
+
+/// A reader that fills in the account and the region where Terraform source and CloudFormation leave them open.
+pub(crate) fn reader(account: Option<String>, region: Option<String>) -> LoadOptions {
+    let mut reader = LoadOptions::default();
+    (reader.account, reader.region) = (account, region);
+    reader
 }
 
 /// How many files were read and passed over, and a line on each.

@@ -6,7 +6,7 @@ use seatrial_report::Severity;
 
 use crate::check_args::CheckArgs;
 use crate::exit::Outcome;
-use crate::load::{account_for, load, load_given};
+use crate::load::account_for;
 use crate::output::OutputArgs;
 
 const EXAMPLES: &str = "\
@@ -33,7 +33,7 @@ pub(crate) fn run(args: Args) -> Outcome {
     let check = args.check.or(&project)?;
     let mut paths = check.paths(&args.paths, &project)?;
     paths.extend(project.paths(&project.config.settings.with)?);
-    let (inputs, options) = (load(&paths)?, check.load(&load_given)?);
+    let (inputs, options) = (check.controller.reader().load(&paths)?, check.load()?);
     let mut report = seatrial_gate::check(&inputs, &options)?;
     account_for(&mut report, &inputs, &options);
     report.context.extend(project.mention());

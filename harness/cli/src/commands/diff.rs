@@ -2,11 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use seatrial_inputs::Inputs;
+use seatrial_inputs::{Inputs, LoadOptions};
 use seatrial_report::Relation;
 
 use crate::exit::{Exit, Failure, Outcome};
-use crate::load::{describe, load};
+use crate::load::{describe, reader};
 use crate::output::{self, OutputArgs};
 
 const EXAMPLES: &str = "\
@@ -22,12 +22,19 @@ pub(crate) struct Args {
     old: PathBuf,
     /// Leave it out to compare before and after in a Terraform plan
     new: Option<PathBuf>,
+    /// The account, where Terraform source or CloudFormation leaves it open
+    #[arg(long, value_name = "ID")]
+    account: Option<String>,
+    /// The region, likewise
+    #[arg(long)]
+    region: Option<String>,
     #[command(flatten)]
     output: OutputArgs,
 }
 
 pub(crate) fn run(args: Args) -> Outcome {
-    let (old, new) = sides(&args.old, args.new.as_deref())?;
+    let reader = reader(args.account, args.region);
+    let (old, new) = sides([&reader; 2], &args.old, args.new.as_deref())?;
     if args.output.verbose {
         describe(&old).1.iter().chain(&describe(&new).1).for_each(|line| output::say(line));
     }
@@ -41,16 +48,20 @@ pub(crate) fn run(args: Args) -> Outcome {
 }
 
 /// Reads OLD and NEW, or both from one plan.
-pub(crate) fn sides(first: &Path, second: Option<&Path>) -> Result<(Inputs, Inputs), Failure> {
+pub(crate) fn sides(
+    readers: [&LoadOptions; 2],
+    first: &Path,
+    second: Option<&Path>,
+) -> Result<(Inputs, Inputs), Failure> {
     let Some(second) = second else {
-        let after = load(&[first.into()])?;
+        let after = readers[1].load(&[first.into()])?;
         let message = format!("`{}` is not a Terraform plan, so it has no before and after", first.display());
         return Ok((after.before().ok_or_else(|| Failure::usage(message, "give both OLD and NEW"))?, after));
     };
     if [first, second] == [Path::new("-"); 2] {
         return Err(Failure::usage("standard input can be only one of the sides", "save the other to a file"));
     }
-    match [first, second].map(|path| seatrial_inputs::load(&[path.into()])) {
+    match [readers[0].load(&[first.into()]), readers[1].load(&[second.into()])] {
         [Ok(old), Ok(new)] => Ok((old, new)),
         sides => Err(Failure::Input(sides.into_iter().filter_map(Result::err).flatten().collect())),
     }
