@@ -9,7 +9,7 @@ use seatrial_source::{File, InputError};
 
 use crate::controller_args::{ControllerArgs, Loader, SubnetTags};
 use crate::exit::Failure;
-use crate::load::load_given;
+use crate::load::read_given;
 
 pub(crate) const CONFIG: &str = "seatrial.toml";
 
@@ -143,7 +143,7 @@ impl CheckArgs {
 
     /// Reads the files that the options name.
     pub(crate) fn load(&self) -> Result<CheckOptions, Failure> {
-        self.load_with(&|paths| load_given(&self.controller.reader(), paths))
+        self.load_with(&|paths| read_given(&self.controller.reader(), paths))
     }
 
     pub(crate) fn load_with(&self, load: Loader<'_>) -> Result<CheckOptions, Failure> {

@@ -6,7 +6,7 @@ use seatrial_gate::controller::{ControllerOptions, Subnets};
 use seatrial_inputs::{Inputs, LoadOptions};
 
 use crate::exit::Failure;
-use crate::load::{load_given, reader};
+use crate::load::{read_given, reader};
 
 /// Reads the paths of one option; `None` if they hold nothing.
 pub(crate) type Loader<'a> = &'a dyn Fn(&[PathBuf]) -> Result<Option<Inputs>, Failure>;
@@ -62,7 +62,7 @@ impl ControllerArgs {
     /// Reads the files that the options name.
     #[allow(dead_code, reason = "for `trace` and `iam least`")]
     pub(crate) fn load(&self) -> Result<ControllerOptions, Failure> {
-        self.load_with(&|paths| load_given(&self.reader(), paths))
+        self.load_with(&|paths| read_given(&self.reader(), paths))
     }
 
     /// What reads files for this account and region.

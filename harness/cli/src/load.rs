@@ -15,7 +15,7 @@ pub(crate) fn load(paths: &[PathBuf]) -> Result<Inputs, Failure> {
 }
 
 /// Reads the paths of an option, if it was given.
-pub(crate) fn load_given(reader: &LoadOptions, paths: &[PathBuf]) -> Result<Option<Inputs>, Failure> {
+pub(crate) fn read_given(reader: &LoadOptions, paths: &[PathBuf]) -> Result<Option<Inputs>, Failure> {
     Ok(if paths.is_empty() { None } else { Some(reader.load(paths)?) })
 }
 
@@ -49,4 +49,9 @@ pub(crate) fn account_for(report: &mut Report, inputs: &Inputs, options: &CheckO
     let (summary, lines) = describe(&all);
     report.context.insert(0, summary);
     report.details.extend(lines);
+}
+
+/// As [`read_given`], with no account or region.
+pub(crate) fn load_given(paths: &[PathBuf]) -> Result<Option<Inputs>, Failure> {
+    read_given(&LoadOptions::default(), paths)
 }
