@@ -131,7 +131,7 @@ impl Assembly {
     }
 
     pub(crate) fn inline(&mut self, role: Reference, policy: NamedPolicy) {
-        self.links.push((role, Link::Inline(policy)));
+        self.links.push((role, Link::Inline(policy.embedded())));
     }
 
     /// The trust policy of a role, which stands alone unless something else speaks of that role.

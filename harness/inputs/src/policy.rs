@@ -21,6 +21,8 @@ pub struct NamedPolicy {
     pub arn: Option<String>,
     /// Told from the place that holds it, or else from its content.
     pub kind: PolicyKind,
+    /// Whether it is embedded in a role, and so counts toward that role's quota.
+    pub inline: bool,
     pub(crate) origin: Origin,
     document: Arc<Document>,
 }
@@ -54,7 +56,7 @@ impl NamedPolicy {
             Err(error) => (Node::unknown(error.message.clone(), span), Some(error)),
         };
         let document = Arc::new(Document { node, malformed, parsed: OnceLock::new() });
-        Self { name: name.into(), arn: None, kind, origin: Origin::Placed, document }
+        Self { name: name.into(), arn: None, kind, inline: false, origin: Origin::Placed, document }
     }
 
     /// A managed policy that is attached by its ARN. It stays unknown unless another input supplies its text.
@@ -97,6 +99,10 @@ impl NamedPolicy {
         }
     }
 
+    pub(crate) fn embedded(self) -> Self {
+        Self { inline: true, ..self }
+    }
+
     pub(crate) fn placed_as(self, kind: PolicyKind) -> Self {
         Self { kind, ..self }
     }
@@ -117,7 +123,8 @@ impl NamedPolicy {
         Self { kind: PolicyKind::infer(policy.document()), origin: Origin::Bare, ..policy }
     }
 
-    pub(crate) fn is_placed(&self) -> bool {
+    /// False for a bare document, whose kind is a guess that an option may overrule.
+    pub fn is_placed(&self) -> bool {
         self.origin != Origin::Bare
     }
 
@@ -205,6 +212,11 @@ impl Role {
         set.boundary = self.boundary.as_ref().and_then(|_| identity.pop());
         set.identity = identity;
         Ok(set)
+    }
+
+    /// Adds inline policies.
+    pub(crate) fn embed(&mut self, policies: impl IntoIterator<Item = NamedPolicy>) {
+        self.policies.extend(policies.into_iter().map(NamedPolicy::embedded));
     }
 
     pub(crate) fn all_policies(&self) -> impl Iterator<Item = &NamedPolicy> {

@@ -29,7 +29,7 @@ pub(super) fn read(object: &Object, assembly: &mut Assembly) {
     role.trust =
         set(spec, "assumeRolePolicyDocument").map(|text| NamedPolicy::new(name, text.clone(), PolicyKind::Trust));
     let inline = pairs(spec, "inlinePolicies");
-    role.policies.extend(inline.map(|(name, text)| NamedPolicy::new(name, text.clone(), PolicyKind::Identity)));
+    role.embed(inline.map(|(name, text)| NamedPolicy::new(name, text.clone(), PolicyKind::Identity)));
     let this = assembly.own_role(Vec::new(), role);
 
     let declared = |reference: &Node| {

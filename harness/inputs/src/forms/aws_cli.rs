@@ -123,11 +123,11 @@ fn authorization_details(details: &Node, reading: &mut Reading) {
                 .map(|document| NamedPolicy::new(&role.name, document.clone(), PolicyKind::Trust));
             for inline in items(detail, inline_key) {
                 let document = inline.get("PolicyDocument").unwrap_or(inline).clone();
-                role.policies.push(NamedPolicy::new(
+                role.embed([NamedPolicy::new(
                     text(inline, "PolicyName").unwrap_or_default(),
                     document,
                     PolicyKind::Identity,
-                ));
+                )]);
             }
             let this = assembly.own_role(Vec::new(), role);
             for attached in items(detail, "AttachedManagedPolicies") {

@@ -90,11 +90,11 @@ impl Resource<'_> {
                 role.trust = trust.map(|trust| policy(name, Some(trust), PolicyKind::Trust));
                 for inline in items(self.fields, "inlinePolicy").iter().filter(|inline| set(inline, "policy").is_some())
                 {
-                    role.policies.push(policy(
+                    role.embed([policy(
                         text(inline, "name").unwrap_or(name),
                         inline.get("policy"),
                         PolicyKind::Identity,
-                    ));
+                    )]);
                 }
                 let this = assembly.own_role(keys(), role);
                 for arn in items(self.fields, "managedPolicyArns") {

@@ -71,7 +71,7 @@ fn account_role(node: &Node, namespace: Option<&str>, name: Option<&str>, keys: 
 fn role(name: String, node: &Node, keys: &Keys) -> Option<Role> {
     let mut role = Role::new(name, node.span.clone());
     let inline = set(node, keys.inline);
-    role.policies.extend(inline.map(|document| NamedPolicy::new(keys.inline, document.clone(), PolicyKind::Identity)));
+    role.embed(inline.map(|document| NamedPolicy::new(keys.inline, document.clone(), PolicyKind::Identity)));
     role.policies.extend(items(node, keys.arns).iter().map(NamedPolicy::named_by));
     for (preset, flag) in
         pairs(node, keys.presets).filter(|(_, flag)| !matches!(flag.value, Value::Bool(false) | Value::Null))

@@ -13,7 +13,7 @@ pub(super) fn read(cluster: &Object, inputs: &mut Inputs) {
     let mut instances = BTreeMap::new();
     for (group, document) in pairs(spec, "additionalPolicies").filter(|(_, document)| is_set(document)) {
         let policy = NamedPolicy::new(format!("additionalPolicies.{group}"), document.clone(), PolicyKind::Identity);
-        instance_role(&mut instances, cluster, group, document).policies.push(policy);
+        instance_role(&mut instances, cluster, group, document).embed([policy]);
     }
     for (group, arns) in pairs(spec, "externalPolicies").filter(|(_, arns)| is_set(arns)) {
         let attached = arns.as_list().unwrap_or(std::slice::from_ref(arns)).iter().map(NamedPolicy::named_by);
@@ -51,8 +51,7 @@ fn account_role(cluster: &Object, account: &Node) -> Option<Role> {
     let role_name = format!("{name}.{}.sa.{}", namespace.replace('*', "wildcard"), cluster.name());
     let mut role = Role::new(role_name, account.span.clone());
     let inline = set(aws, "inlinePolicy");
-    role.policies
-        .extend(inline.map(|document| NamedPolicy::new("inlinePolicy", document.clone(), PolicyKind::Identity)));
+    role.embed(inline.map(|document| NamedPolicy::new("inlinePolicy", document.clone(), PolicyKind::Identity)));
     role.policies.extend(items(aws, "policyARNs").iter().map(NamedPolicy::named_by));
     role.service_accounts.push((namespace.to_owned(), name.to_owned()));
     Some(role)

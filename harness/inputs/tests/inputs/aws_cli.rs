@@ -62,6 +62,7 @@ fn authorization_details_give_the_default_version_the_boundary_and_groups() {
     for name in ["r", "group/g", "user/u"] {
         assert_eq!(decisions(role(&inputs, name), &["s3:A", "s3:Old"]), "ad", "{name}");
     }
+    assert!(role(&inputs, "r").policies[0].inline && !role(&inputs, "group/g").policies[0].inline);
     role(&inputs, "r").trust.as_ref().unwrap().policy().unwrap();
     assert_eq!(inputs.unread[0].reason, "this is only one page of the command's output");
 }

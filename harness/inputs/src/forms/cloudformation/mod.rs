@@ -167,7 +167,7 @@ impl<'a> Reader<'a, '_> {
             {
                 let name = text(policy, "PolicyName").filter(|name| self.evaluator.holes.first_reason(name).is_none());
                 let document = policy.get("PolicyDocument").unwrap_or(policy).clone();
-                role.policies.push(self.evaluator.holes.policy(name.unwrap_or(id), document, PolicyKind::Identity));
+                role.embed([self.evaluator.holes.policy(name.unwrap_or(id), document, PolicyKind::Identity)]);
             }
         }
         let this = self.assembly.own_role(vec![key(id)], role);
