@@ -1,16 +1,77 @@
 //! Who can reach the clusters among the inputs.
 
+mod diff;
+mod mermaid;
+mod reach;
+
 use seatrial_inputs::Inputs;
-use seatrial_report::Comparison;
+use seatrial_network::service::ApiServer;
+use seatrial_network::{Exposure, Fault, Weight, hypershift, kops};
+use seatrial_report::{Finding, Severity};
 use seatrial_source::InputError;
+
+pub(crate) use diff::diff;
+pub use reach::{Reach, reach};
 
 use crate::{CheckOptions, Judged};
 
-pub(crate) fn check(_inputs: &Inputs, _options: &CheckOptions, _judged: &mut Judged) -> Result<(), Vec<InputError>> {
+/// The clusters of every kind that some inputs describe.
+struct Clusters<'a> {
+    kops: Vec<kops::Cluster>,
+    hosted: Vec<hypershift::Cluster<'a>>,
+    aks: Vec<Exposure>,
+}
+
+impl<'a> Clusters<'a> {
+    fn read(inputs: &'a Inputs, server: ApiServer) -> Result<Self, Vec<InputError>> {
+        let nodes = Vec::from_iter(inputs.objects.iter().map(|object| &object.node));
+        match (kops::clusters(&nodes), hypershift::clusters(&nodes, server)) {
+            (Ok(kops), Ok(hosted)) => Ok(Self { kops, hosted, aks: Vec::new() }),
+            (kops, hosted) => Err(kops.err().into_iter().chain(hosted.err()).collect()),
+        }
+    }
+
+    fn exposures(&self) -> impl Iterator<Item = &Exposure> {
+        let kops = self.kops.iter().map(|cluster| &cluster.exposure);
+        kops.chain(self.hosted.iter().map(|cluster| &cluster.exposure)).chain(&self.aks)
+    }
+}
+
+pub(crate) fn check(inputs: &Inputs, options: &CheckOptions, judged: &mut Judged) -> Result<(), Vec<InputError>> {
+    let server = api_server(options);
+    for exposure in Clusters::read(inputs, server)?.exposures() {
+        judged.subject(&exposure.object);
+        judged.extend(findings(exposure));
+    }
+    for service in inputs.objects.iter().filter(|object| object.is("", "Service")) {
+        if let Some(faults) = server.faults(&service.node) {
+            let name = service.to_string();
+            judged.extend(faults.iter().map(|fault| finding(fault, &name)));
+            judged.subject(name);
+        }
+    }
     Ok(())
 }
 
-/// `None` when neither side has anything of this area.
-pub(crate) fn diff(_old: &Inputs, _new: &Inputs) -> Result<Option<Comparison>, Vec<InputError>> {
-    Ok(None)
+/// A version that cannot be read is reported where RBAC is judged.
+fn api_server(options: &CheckOptions) -> ApiServer {
+    let minor = |version: &str| version.split(['.', '-', '+']).nth(1)?.parse().ok();
+    options.kubernetes_version.as_deref().and_then(minor).map(ApiServer::release).unwrap_or_default()
+}
+
+fn findings(exposure: &Exposure) -> impl Iterator<Item = Finding> {
+    exposure.faults.iter().map(|fault| finding(fault, &exposure.object))
+}
+
+fn finding(fault: &Fault, object: &str) -> Finding {
+    let severity = match fault.weight {
+        Weight::Note => Severity::Note,
+        Weight::Warning => Severity::Warning,
+        Weight::Unknown => Severity::Unknown,
+        Weight::Error | Weight::Invalid => Severity::Error,
+    };
+    let mut finding = Finding::new(fault.rule, severity, &fault.message).at(&fault.span, "").object(object);
+    finding.notes.extend(fault.note.clone());
+    finding.help.extend(fault.help.clone());
+    finding
 }

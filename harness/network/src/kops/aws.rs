@@ -247,7 +247,7 @@ impl<'a> Builder<'a> {
         } else {
             "a rule's name spells every prefix list `0.0.0.0/0`, so merge the two into one prefix list"
         };
-        let fault = Fault::new("duplicate-rule", Weight::Error, span, message)
+        let fault = Fault::new("duplicate-rule", Weight::Invalid, span, message)
             .note("found duplicate tasks with name")
             .help(help);
         if !self.faults.contains(&fault) {

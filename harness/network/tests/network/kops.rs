@@ -294,7 +294,7 @@ fn rules_whose_names_collide_stop_kops_on_aws() {
     ] {
         let spec = format!("{SUBNETS}, kubernetesApiAccess: [10.0.0.0/8], sshAccess: [{list}]");
         let faults = with_groups("aws", &spec, groups).exposure.faults;
-        assert_eq!(verdicts(&faults), ["Error duplicate-rule"], "{list}");
+        assert_eq!(verdicts(&faults), ["Invalid duplicate-rule"], "{list}");
         assert!(faults[0].help.as_ref().unwrap().contains(help) && list.ends_with(quoted(&faults[0])));
     }
     assert!(cluster("gce", &LISTS.replace("[192", "[192.0.2.0/24, 192")).exposure.faults.is_empty());
