@@ -95,14 +95,17 @@ Feature: HyperShift's allow list
 
       Examples: ignored, and open to all
         | platform       | strategy | host    | filtered | listed  | stranger | findings                                            |
-        | type: AWS      | Route    |         | none     | reaches | reaches  | error allow-list-ignored, warning api-open-to-world |
-        | type: IBMCloud | Route    | api.dev | none     | reaches | reaches  | error allow-list-ignored, warning api-open-to-world |
-        | type: Agent    | NodePort |         | none     | reaches | reaches  | error allow-list-ignored, warning api-open-to-world |
+        | type: IBMCloud | Route    | api.dev | none     | reaches | reaches  | error ignored-allow-list, warning api-open-to-world |
+        | type: Agent    | NodePort |         | none     | reaches | reaches  | error ignored-allow-list, warning api-open-to-world |
+
+      Examples: ignored, on a Route that HyperShift will not create without a hostname
+        | platform  | strategy | host | filtered | listed    | stranger  | findings                                           |
+        | type: AWS | Route    |      | none     | may reach | may reach | error ignored-allow-list, warning invalid-strategy |
 
       Examples: ignored, and private
         | platform                                  | strategy     | host    | filtered | listed         | stranger       | findings                 |
-        | type: AWS, aws: {endpointAccess: Private} | LoadBalancer |         | none     | does not reach | does not reach | error allow-list-ignored |
-        | type: GCP, gcp: {endpointAccess: Private} | Route        | api.dev | none     | does not reach | does not reach | error allow-list-ignored |
+        | type: AWS, aws: {endpointAccess: Private} | LoadBalancer |         | none     | does not reach | does not reach | error ignored-allow-list |
+        | type: GCP, gcp: {endpointAccess: Private} | Route        | api.dev | none     | does not reach | does not reach | error ignored-allow-list |
 
     Scenario: a value that only the Service refuses leaves the earlier ranges in force
       Given the cluster described in "network/hosted-cluster.yaml"

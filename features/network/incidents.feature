@@ -62,15 +62,15 @@ Feature: Allow lists that locked people out, or kept nobody out
         | router         | LoadBalancer | 443  | 198.51.100.0/24 |
       And a client at 203.0.113.9 does not reach api
 
-    Scenario: a Route without a hostname has no such router, so the list is still ignored
+    Scenario: on IBMCloud there is no such router, so the list is still ignored
       When these fields of the cluster's spec are replaced:
         """yaml
-        services: [{service: APIServer, servicePublishingStrategy: {type: Route}}]
+        platform: {type: IBMCloud}
         """
       And HyperShift reconciles it
       Then the control plane's Services with source ranges are: none
       And a client at 203.0.113.9 reaches api
-      And the findings on the allow lists are: error allow-list-ignored, warning api-open-to-world
+      And the findings on the allow lists are: error ignored-allow-list, warning api-open-to-world
 
     Scenario: removing the list clears it from the router
       When these fields of the cluster's spec are replaced:

@@ -27,7 +27,7 @@ pub fn exposure(object: &str, span: &Span, ranges: Option<&Node>, private: bool,
     if private {
         if known > 0 {
             let message = "authorized IP ranges do not apply to a private cluster";
-            let fault = Fault::new("allow-list-ignored", Weight::Error, place, message);
+            let fault = Fault::new("ignored-allow-list", Weight::Error, place, message);
             faults.push(fault.help("remove the list, and filter with the network's own security groups"));
         }
         openings = vec![Opening { internal: true, ..door.to(Source::PrivateNetwork, "private_cluster_enabled", span) }];

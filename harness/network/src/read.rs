@@ -115,7 +115,7 @@ pub(crate) fn misplaced(root: &Node, names: &[&str], proper: &str) -> Vec<Fault>
             let is_named = names.iter().any(|name| name.eq_ignore_ascii_case(key) || *name == path);
             if is_named && path != proper && entry.value.as_list().is_some_and(|list| !list.is_empty()) {
                 let message = format!("`{path}` is ignored: this API version has no such field");
-                let fault = Fault::new("allow-list-ignored", Weight::Error, &entry.key.span, message);
+                let fault = Fault::new("ignored-allow-list", Weight::Error, &entry.key.span, message);
                 faults.push(fault.help(format!("move the list to `{proper}`")));
             }
             pending.push((path, &entry.value));

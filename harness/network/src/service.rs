@@ -122,7 +122,7 @@ impl ApiServer {
         {
             let message = format!("the annotation's ranges are ignored, because `{PATH}` is set and lists others");
             faults.push(
-                Fault::new("allow-list-ignored", Weight::Error, place, message).help("keep one list, in the field"),
+                Fault::new("ignored-allow-list", Weight::Error, place, message).help("keep one list, in the field"),
             );
         }
         Some(faults)

@@ -73,15 +73,14 @@ fn a_name_stays_text_in_the_picture() {
 #[test]
 fn check_reports_an_ignored_list_and_an_open_api() {
     seatrial(&["check", GCE, HOSTED]).exits(0);
-    let ignored = edited(HOSTED, "        route:\n          hostname: api.shop.example.com\n", "");
+    let ignored = edited(HOSTED, "type: Route", "type: NodePort");
     insta::assert_snapshot!("check_ignored_list", ignored.seatrial(&["check", "new.yaml"]).exits(1));
 }
 
 #[test]
-fn the_version_of_kubernetes_decides_whether_host_bits_are_an_error() {
+fn host_bits_draw_a_warning_of_strict_validation() {
     let project = edited(HOSTED, "198.51.100.0/24", "198.51.100.7/24");
     project.seatrial(&["check", "new.yaml"]).exits(0).says("cidr-refused-when-strict");
-    project.seatrial(&["check", "new.yaml", "--kubernetes-version", "1.36"]).exits(1).says("cidr-refused-later");
 }
 
 #[test]

@@ -10,8 +10,9 @@ use serde_json::json;
 
 use super::{Clusters, finding};
 
-/// How many ranges a summary names.
+/// How many ranges a summary names, and how long a string it quotes. The witness is always whole.
 const NAMED_RANGES: usize = 3;
+const SHOWN_CHARACTERS: usize = 60;
 
 /// `None` when neither side has anything of this area.
 pub(crate) fn diff(old: &Inputs, new: &Inputs) -> Result<Option<Comparison>, Vec<InputError>> {
@@ -141,7 +142,11 @@ fn definitions(old: &Inputs, new: &Inputs) -> Option<Comparison> {
 
 fn string(field: &FieldChange, text: &str, span: &Span, object: &str) -> Change {
     let witness = json!({"value": text, "field": field.path, "version": field.version});
-    Change::new(format!("values of {} in {}, the shortest being {text:?}", field.path, field.version), witness)
+    let shortest = match text.chars().count() {
+        ..=SHOWN_CHARACTERS => format!("being {text:?}"),
+        length => format!("having {length} characters"),
+    };
+    Change::new(format!("values of {} in {}, the shortest {shortest}", field.path, field.version), witness)
         .at(span)
         .object(object)
         .scope("target", [&field.path])

@@ -147,6 +147,9 @@ impl<'a> Hosted<'a> {
         };
         let route = |at, rule: &str| (Opening::new(Target::Api, at, 443, place), rule.to_owned());
 
+        let lacks_hostname = !self.is_v1alpha1 && self.strategy.hostname.is_empty();
+        let mut openings = Vec::new();
+
         // The public way in, and why it does not heed the list.
         let (public, ignored) = match (self.strategy.kind, services.first()) {
             ("NodePort", Some(api)) => {
@@ -158,28 +161,36 @@ impl<'a> Hosted<'a> {
             ("LoadBalancer", Some(api)) => {
                 (Some(door("load balancer", api)), self.is_aro.then_some("on ARO no Service gets it"))
             }
+            _ if lacks_hostname => {
+                let message = "HyperShift creates no public Route for the API without a `hostname`";
+                let fault = Fault::new("invalid-strategy", Weight::Warning, &self.strategy.node.span, message);
+                faults
+                    .push(fault.note("route hostname is required for service APIServer").help("set `route.hostname`"));
+                let (door, rule) = route("management ingress", "Route kube-apiserver");
+                openings.push(door.to(Source::Unknown(message.to_owned()), &rule, &self.strategy.node.span));
+                (None, Some("without a hostname there is no public router to carry it"))
+            }
             _ if self.is_aro => (Some(route("shared ingress", "shared-ingress HAProxy")), None),
             _ => match named(ROUTER) {
                 Some(router) => (Some(door("router", router)), None),
                 None => (
                     Some(route("management ingress", "Route kube-apiserver")),
-                    Some("the Route is served by the management cluster's ingress, not by a router of its own"),
+                    Some("the Route has no public router of its own to carry it"),
                 ),
             },
         };
         if let Some(reason) = ignored.filter(|_| !self.list.is_empty()) {
             let help = match (self.is_public, self.is_aro) {
                 (false, _) => "remove the list, and filter at the private endpoint's security group",
-                (true, true) => "publish the API with `Route`",
+                (true, true) => "publish the API with `Route` and a `hostname`",
                 (true, false) => {
                     "publish the API with `LoadBalancer`, or (except on IBMCloud) with `Route` and a `hostname`"
                 }
             };
             let message = format!("`allowedCIDRBlocks` is ignored: {reason}");
-            faults.push(Fault::new("allow-list-ignored", Weight::Error, place, message).help(help));
+            faults.push(Fault::new("ignored-allow-list", Weight::Error, place, message).help(help));
         }
 
-        let mut openings = Vec::new();
         if let Some((door, rule)) = public {
             if ignored.is_some() || self.list.is_empty() {
                 openings.extend(door.to_all(&rule));

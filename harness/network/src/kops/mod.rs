@@ -40,15 +40,29 @@ pub fn clusters(objects: &[&Node]) -> Result<Vec<Cluster>, InputError> {
         let is_kind = |node: &Node| read::text(node, "kind").is_ok_and(|text| text == kind);
         objects.iter().copied().filter(|node| is_kops(node) && is_kind(node)).collect()
     };
-    let groups = of_kind("InstanceGroup");
+    let (all, groups) = (of_kind("Cluster"), of_kind("InstanceGroup"));
     let build = |node: &Node| {
+        let is_member = |group: &&Node| {
+            let own = affinity(group, node);
+            own.is_some() && all.iter().all(|other| affinity(group, other) <= own)
+        };
+        let groups = Vec::from_iter(groups.iter().copied().filter(is_member));
         let object = format!("Cluster {}", read::text(node, "metadata.name").unwrap_or_default());
         cluster(object.clone(), node, &groups).or_else(|unreadable| {
             let exposure = Exposure::unknown(object, &node.span, Target::ALL, vec![unreadable.into_fault()?]);
             Ok(Cluster { firewall: Firewall::Unknown, exposure })
         })
     };
-    of_kind("Cluster").into_iter().map(build).collect()
+    all.iter().copied().map(build).collect()
+}
+
+/// How much of its file's path a group shares with a cluster that it may belong to. Two copies of a cluster, say in a
+/// folder for each environment, must not take each other's groups.
+fn affinity(group: &Node, cluster: &Node) -> Option<usize> {
+    let owner = group.at(&["metadata", "labels", "kops.k8s.io/cluster"]).and_then(Node::as_str);
+    let [ours, theirs] = [group, cluster].map(|node| node.span.file().name().split(['/', '\\']));
+    let is_possible = owner.is_none() || owner == read::text(cluster, "metadata.name").ok();
+    is_possible.then(|| ours.zip(theirs).take_while(|(a, b)| a == b).count())
 }
 
 fn cluster(object: String, node: &Node, groups: &[&Node]) -> Read<Cluster> {

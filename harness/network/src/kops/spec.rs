@@ -79,7 +79,7 @@ pub(super) fn version(api_version: &str) -> Option<&str> {
 }
 
 impl<'a> Spec<'a> {
-    pub(super) fn read(node: &'a Node, all_groups: &[&'a Node]) -> Read<Self> {
+    pub(super) fn read(node: &'a Node, groups: &[&'a Node]) -> Read<Self> {
         let is_legacy = match version(text(node, "apiVersion")?) {
             Some("v1alpha2") => true,
             Some("v1alpha3") => false,
@@ -102,13 +102,7 @@ impl<'a> Spec<'a> {
             return Err(malformed(place(node, "spec.cloudProvider"), message));
         }
 
-        let mut groups = Vec::new();
-        for group in all_groups {
-            let owner = group.at(&["metadata", "labels", "kops.k8s.io/cluster"]).and_then(Node::as_str);
-            if owner.is_none_or(|owner| owner == name) {
-                groups.push(Group::read(group)?);
-            }
-        }
+        let mut groups = groups.iter().map(|group| Group::read(group)).collect::<Read<Vec<_>>>()?;
         let given = groups.len();
         for role in [Role::ControlPlane, Role::Node] {
             if !groups.iter().any(|group| group.role == role) {

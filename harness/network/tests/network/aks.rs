@@ -17,7 +17,7 @@ fn the_list_decides_who_reaches_the_api() {
         ("['2001:db8::/32']", false, &["unknown api tcp/443"], &["Invalid invalid-cidr"]),
         ("'?'", false, &["unknown api tcp/443"], &["Warning unknown-exposure"]),
         ("[]", true, &["private network api tcp/443 internal"], &[]),
-        ("[192.0.2.7]", true, &["private network api tcp/443 internal"], &["Error allow-list-ignored"]),
+        ("[192.0.2.7]", true, &["private network api tcp/443 internal"], &["Error ignored-allow-list"]),
     ] {
         let exposure = cluster(list, private, false);
         assert_eq!(ways(&exposure), open, "{list}");

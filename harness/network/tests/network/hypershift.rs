@@ -104,7 +104,6 @@ fn today_each_platform_access_and_strategy_has_its_services() {
         (&aws("Public"), ROUTE, "api ClusterIP 6443, router LB 443*", "blocked"),
         (&aws("PublicAndPrivate"), ROUTE, "api ClusterIP 6443, private-router LB 443, router LB 443*", "blocked"),
         (&aws("Private"), ROUTE, "api ClusterIP 6443, private-router LB 443", "blocked, ignored"),
-        (&aws("Public"), "type: Route", "api ClusterIP 6443", "Route kube-apiserver, ignored"),
         (&aws("Public"), "type: LoadBalancer, loadBalancer: {hostname: x}", "api LB 6443*", "blocked"),
         (&gcp("PublicAndPrivate"), LB, &format!("api LB 6443*, {private}"), "blocked"),
         ("type: GCP", ROUTE, "api ClusterIP 6443, private-router LB 443", "blocked, ignored"),
@@ -137,7 +136,7 @@ fn today_each_platform_access_and_strategy_has_its_services() {
         let (services, exposure) = judged(&hosted("v1beta1", platform, strategy, LIST));
         assert_eq!(outline(&services), expected, "{platform} {strategy}");
         let faults = verdicts(&exposure.faults);
-        let ignored = if faults.contains(&"Error allow-list-ignored".to_owned()) { ", ignored" } else { "" };
+        let ignored = if faults.contains(&"Error ignored-allow-list".to_owned()) { ", ignored" } else { "" };
         assert_eq!(answer(&exposure, "203.0.113.9", Target::Api) + ignored, stranger, "{platform} {strategy}");
         if stranger == "blocked" {
             assert!(
@@ -194,6 +193,16 @@ fn a_management_cluster_on_azure_moves_the_load_balancer() {
 }
 
 #[test]
+fn today_a_public_route_needs_a_hostname() {
+    let (services, exposure) = judged(&hosted("v1beta1", "type: AWS", "type: Route", LIST));
+    assert_eq!(outline(&services), "api ClusterIP 6443");
+    assert_eq!(verdicts(&exposure.faults), ["Warning invalid-strategy", "Error ignored-allow-list"]);
+    assert_eq!(answer(&exposure, "203.0.113.9", Target::Api), "unknown: unknown");
+    let (_, earlier) = judged(&hosted("v1alpha1", "type: AWS", "type: Route", ""));
+    assert_eq!(answer(&earlier, "203.0.113.9", Target::Api), "Route kube-apiserver");
+}
+
+#[test]
 fn a_node_port_is_where_the_api_is_open() {
     for (port, open) in [(30443, "30443"), (0, "30000-32767")] {
         let (services, exposure) =
@@ -240,7 +249,7 @@ fn each_layer_has_its_say_on_the_list() {
         assert_eq!(answer(&exposure, "203.0.113.9", Target::Api) == "blocked", expected.is_empty());
     }
     let (_, stray) = judged(&hosted("v1beta1", "type: AWS", LB, "allowedCidrBlocks: [10.0.0.0/8]"));
-    assert_eq!(verdicts(&stray.faults), ["Error allow-list-ignored", "Warning api-open-to-world"]);
+    assert_eq!(verdicts(&stray.faults), ["Error ignored-allow-list", "Warning api-open-to-world"]);
     let (_, s3) = judged(&hosted("v1beta1", "type: AWS", "type: S3", LIST));
     assert_eq!(s3.faults[0].note.as_deref(), Some("invalid publishing strategy for Kube API server service: S3"));
 }

@@ -1,6 +1,6 @@
 use seatrial_network::Target::{Api, CiliumEtcd, KopsController, NodePort, Ssh};
 use seatrial_network::kops::{Cluster, Firewall, aws, clusters, gce};
-use seatrial_source::InputError;
+use seatrial_source::{File, InputError, parse_yaml};
 use serde_json::Value;
 
 use crate::support::{answer, documents, quoted, verdicts, ways, with_unknowns};
@@ -362,7 +362,7 @@ fn a_list_in_the_wrong_place_is_reported() {
     {
         assert_eq!(
             verdicts(&cluster("aws", &format!("{LISTS}, {stray}")).exposure.faults),
-            ["Error allow-list-ignored"],
+            ["Error ignored-allow-list"],
             "{stray}"
         );
     }
@@ -380,6 +380,23 @@ fn groups_go_to_the_cluster_that_they_name() {
         [false, true]
     );
     assert_eq!(verdicts(&both[0].exposure.faults), ["Note instance-groups-assumed"]);
+}
+
+#[test]
+fn of_two_clusters_with_one_name_a_group_goes_to_the_nearer() {
+    let cluster = manifest("v1alpha2", "cloudProvider: gce", &[]);
+    let bastion = "apiVersion: kops/v1alpha2\nkind: InstanceGroup\nspec: {role: Bastion}";
+    let files = [
+        ("env/dev/cluster.yaml", cluster.as_str()),
+        ("env/prod/cluster.yaml", &cluster),
+        ("env/prod/groups/ssh.yaml", bastion),
+    ];
+    let nodes = files.map(|(name, text)| parse_yaml(&File::new(name, text)).unwrap().remove(0));
+    let both = clusters(&nodes.each_ref()).unwrap();
+    assert_eq!(
+        Vec::from_iter(both.iter().map(|one| gce_rule(one, "ssh-external-to-bastion").is_some())),
+        [false, true]
+    );
 }
 
 #[test]

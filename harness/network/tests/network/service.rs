@@ -76,7 +76,7 @@ fn a_manifest_is_checked_where_it_was_written() {
         ("LoadBalancer", range(), Value::Null, &[][..]),
         ("LoadBalancer", range(), json!("192.0.2.0/25, 192.0.2.128/25"), &[]),
         ("LoadBalancer", range(), json!(""), &[]),
-        ("LoadBalancer", range(), json!("10.0.0.0/8"), &["Error allow-list-ignored"]),
+        ("LoadBalancer", range(), json!("10.0.0.0/8"), &["Error ignored-allow-list"]),
         ("LoadBalancer", json!([]), json!("10.0.0.0/8, x"), &["Invalid invalid-cidr"]),
         ("LoadBalancer", json!(["192.0.2.1/24"]), Value::Null, &["Warning cidr-refused-when-strict"]),
         ("LoadBalancer", json!("192.0.2.0/24"), Value::Null, &["Invalid invalid-service"]),
@@ -93,7 +93,7 @@ fn a_manifest_is_checked_where_it_was_written() {
     let stray = ApiServer::default().faults(&yaml("spec: {loadbalancerSourceRanges: [10.0.0.0/8]}")).unwrap();
     assert_eq!(
         (verdicts(&stray), quoted(&stray[0])),
-        (vec!["Error allow-list-ignored".to_owned()], "loadbalancerSourceRanges")
+        (vec!["Error ignored-allow-list".to_owned()], "loadbalancerSourceRanges")
     );
 
     for (entry, help) in [
