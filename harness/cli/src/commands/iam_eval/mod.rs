@@ -1,0 +1,168 @@
+//! `seatrial iam eval`.
+
+mod answer;
+mod batch;
+
+use std::path::PathBuf;
+
+use seatrial_iam::{Decision, Policy, PolicyKind, PolicySet, Request};
+
+use crate::exit::{Exit, Failure, Outcome};
+use crate::load::load;
+use crate::output::{self, TextOrJson};
+
+const EXAMPLES: &str = "\
+Examples:
+  seatrial iam eval ec2:DescribeRouteTables '*' --policy policy.json
+  seatrial iam eval ec2:CreateTags arn:aws:ec2:us-east-1:123456789012:security-group/sg-1 \\
+      --policy policy.json --context ec2:CreateAction=CreateSecurityGroup
+  seatrial iam eval --batch --policy policy.json < requests.jsonl";
+
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub(crate) struct Args {
+    /// Such as ec2:DescribeSubnets
+    #[arg(required_unless_present = "batch")]
+    action: Option<String>,
+    /// An ARN, or '*' for an action that names no resource
+    #[arg(required_unless_present = "batch")]
+    resource: Option<String>,
+    /// The caller's identity policies, in any input form
+    #[arg(long, value_name = "PATH", required_unless_present_any = ["batch", "resource_policy"])]
+    policy: Vec<PathBuf>,
+    /// Picks one of several roles among the policies
+    #[arg(long, value_name = "NAME", requires = "policy")]
+    role: Option<String>,
+    /// A key of the request's context; repeat a key to make it multivalued
+    #[arg(long, value_name = "KEY=VALUE", value_parser = key_and_value)]
+    context: Vec<(String, String)>,
+    /// The caller: an ARN, or a service such as ec2.amazonaws.com
+    #[arg(long)]
+    principal: Option<String>,
+    /// The caller's permissions boundary
+    #[arg(long, value_name = "PATH")]
+    boundary: Option<PathBuf>,
+    /// The session's policy
+    #[arg(long, value_name = "PATH")]
+    session_policy: Option<PathBuf>,
+    /// The resource's own policy, or a role's trust policy
+    #[arg(long, value_name = "PATH")]
+    resource_policy: Option<PathBuf>,
+    /// The service control policies of one level of the organization
+    #[arg(long, value_name = "PATH")]
+    scp: Vec<PathBuf>,
+    /// The resource control policies of one level of the organization
+    #[arg(long, value_name = "PATH")]
+    rcp: Vec<PathBuf>,
+    /// Read a JSON request a line from standard input, and write a decision a line
+    #[arg(long, conflicts_with_all = ["action", "resource", "context", "principal"])]
+    batch: bool,
+    /// The form of standard output
+    #[arg(long, value_enum, default_value_t)]
+    format: TextOrJson,
+}
+
+fn key_and_value(text: &str) -> Result<(String, String), &'static str> {
+    let (key, value) = text.split_once('=').filter(|(key, _)| !key.is_empty()).ok_or("expected KEY=VALUE")?;
+    Ok((key.to_owned(), value.to_owned()))
+}
+
+pub(crate) fn run(args: Args) -> Outcome {
+    let (Some(action), Some(resource)) = (&args.action, &args.resource) else {
+        if args.policy.iter().any(|path| path.as_os_str() == "-") {
+            return Err(Failure::usage(
+                "standard input holds the requests, so it cannot hold the policy",
+                "save the policy to a file",
+            ));
+        }
+        return batch::run(&args.policies()?);
+    };
+    let request = args.request(action, resource)?;
+    let explanation = args.policies()?.explain(&request);
+    match args.format {
+        TextOrJson::Text => output::print(&answer::text(&request, &explanation))?,
+        TextOrJson::Json => output::print_json(answer::json(&request, &explanation))?,
+    }
+    Ok(match explanation.decision {
+        Decision::Allow => Exit::Pass,
+        Decision::ExplicitDeny | Decision::ImplicitDeny => Exit::Fail,
+        Decision::Unknown => Exit::Unknown,
+    })
+}
+
+impl Args {
+    fn request(&self, action: &str, resource: &str) -> Result<Request, Failure> {
+        if !action.contains(':') || action.contains(['*', '?']) {
+            return Err(Failure::usage(
+                format!("`{action}` is not one action"),
+                "write it as in `ec2:DescribeSubnets`",
+            ));
+        }
+        if resource != "*" && !resource.starts_with("arn:") {
+            let help = "for an action that names no resource write '*', in quotes, so that the shell leaves it alone";
+            return Err(Failure::usage(format!("the resource `{resource}` is neither an ARN nor `*`"), help));
+        }
+        let mut request = Request::new(action, resource);
+        if let Some(principal) = &self.principal {
+            request = request.with_principal(principal);
+        }
+        for (key, value) in &self.context {
+            let values: Vec<_> =
+                self.context.iter().filter(|(other, _)| other == key).map(|(_, value)| value).collect();
+            request = if values.len() == 1 { request.with_value(key, value) } else { request.with_values(key, values) };
+        }
+        Ok(request)
+    }
+
+    fn policies(&self) -> Result<PolicySet, Failure> {
+        let mut set = self.identity()?;
+        let level = |path: &PathBuf, kind| Ok::<_, Failure>(load(std::slice::from_ref(path))?.policies_as(kind)?);
+        let one = |path: &Option<PathBuf>, kind| path.as_ref().map(|path| only(level(path, kind)?, kind)).transpose();
+        set.boundary = one(&self.boundary, PolicyKind::Boundary)?.or(set.boundary);
+        set.session = one(&self.session_policy, PolicyKind::Session)?;
+        if let Some(path) = &self.resource_policy {
+            let inputs = load(std::slice::from_ref(path))?;
+            let is_trust =
+                inputs.policies.iter().any(|policy| policy.kind == PolicyKind::Trust) || !inputs.roles.is_empty();
+            let kind = if is_trust { PolicyKind::Trust } else { PolicyKind::Resource };
+            set.resource = Some(only(inputs.policies_as(kind)?, kind)?);
+        }
+        set.scps = self.scp.iter().map(|path| level(path, PolicyKind::Scp)).collect::<Result<_, _>>()?;
+        set.rcps = self.rcp.iter().map(|path| level(path, PolicyKind::Rcp)).collect::<Result<_, _>>()?;
+        Ok(set)
+    }
+
+    /// The policies of `--policy`, with the boundary of the role that they belong to.
+    fn identity(&self) -> Result<PolicySet, Failure> {
+        if self.policy.is_empty() {
+            return Ok(PolicySet::default());
+        }
+        let mut inputs = load(&self.policy)?;
+        let names = inputs.roles.iter().map(|role| format!("`{}`", role.name)).collect::<Vec<_>>().join(", ");
+        if let Some(name) = &self.role {
+            inputs.roles.retain(|role| role.name == *name);
+            inputs.policies.clear();
+            if inputs.roles.is_empty() {
+                let help =
+                    if names.is_empty() { "they hold no role at all".to_owned() } else { format!("they hold {names}") };
+                return Err(Failure::usage(format!("the policies hold no role `{name}`"), help));
+            }
+        }
+        if inputs.roles.len() > 1 {
+            return Err(Failure::usage(
+                format!("the policies belong to several roles: {names}"),
+                "pick one with `--role NAME`",
+            ));
+        }
+        let boundary = inputs.roles.first().map(|role| role.policy_set()).transpose()?.and_then(|set| set.boundary);
+        Ok(PolicySet { boundary, ..inputs.policies_as(PolicyKind::Identity)?.into() })
+    }
+}
+
+fn only(policies: Vec<Policy>, kind: PolicyKind) -> Result<Policy, Failure> {
+    let count = policies.len();
+    let help = "give a file that holds just that policy";
+    let [policy] =
+        policies.try_into().map_err(|_| Failure::usage(format!("found {count} policies for the one {kind}"), help))?;
+    Ok(policy)
+}
