@@ -50,7 +50,7 @@ pub(crate) fn dangers(right: Right<'_>) -> Vec<Danger> {
     let (group, resource) = match right.target {
         Target::Resource { group, resource, .. } => (group, resource),
         Target::Url(url) => {
-            return Vec::from_iter((right.verb == "*" || url.ends_with('*')).then_some(Danger::Wildcard));
+            return Vec::from_iter((right.verb == "*" || url == "*").then_some(Danger::Wildcard));
         }
     };
     let reaches = |other: &&str| {

@@ -88,6 +88,7 @@ async fn install(world: &mut World, inputs: Inputs) -> StepResult {
     Ok(())
 }
 
+#[given(expr = "{caller} creates:")]
 #[when(expr = "{caller} creates:")]
 async fn creates(world: &mut World, caller: Caller, step: &Step) -> StepResult {
     write(world, &caller, step, false).await

@@ -1,7 +1,6 @@
 //! What a finding says of a denied request: the rule that came closest, and the rule to add.
 
 use seatrial_rbac::{Explanation, Request};
-use seatrial_report::Finding;
 use seatrial_source::Span;
 use serde_json::json;
 
@@ -11,13 +10,6 @@ pub(super) fn nearest<'a>(explanation: &Explanation<'a>) -> Option<(&'a Span, St
     let is_about_the_binding = why.contains("only in namespace") || why.contains("RoleBinding");
     let span = grant.rule_span().filter(|_| !is_about_the_binding).or(grant.binding.span())?;
     Some((span, format!("closest, but {why}")))
-}
-
-/// Adds the user's bindings whose roles are missing.
-pub(super) fn with_dangling(finding: Finding, explanation: &Explanation<'_>) -> Finding {
-    explanation.dangling.iter().fold(finding, |finding, binding| {
-        finding.note(format!("{binding} refers to {}, which is not among the files", binding.role_name()))
-    })
 }
 
 /// A rule that allows these verbs on the request's resource, as an element of `rules`.

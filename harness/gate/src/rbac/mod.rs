@@ -16,13 +16,17 @@ pub(crate) use changes::diff;
 use crate::{CheckOptions, Judged};
 
 pub(crate) fn check(inputs: &Inputs, options: &CheckOptions, judged: &mut Judged) -> Result<(), Vec<InputError>> {
-    let version = version(options)?;
     // On AKS, `--as` names who Terraform is.
     let applier = options.as_user.as_deref().filter(|_| inputs.terraform.is_empty());
     if !has_rbac(inputs) && applier.is_none() {
-        return Ok(());
+        // Other areas know versions whose bootstrap roles are not built in.
+        let minor = |text: &str| {
+            text.trim_start_matches('v').strip_prefix("1.")?.split(['.', '-', '+']).next()?.parse::<u16>().ok()
+        };
+        let is_version = options.kubernetes_version.as_deref().is_none_or(|text| minor(text).is_some());
+        return if is_version { Ok(()) } else { version(options).map(drop) };
     }
-    let loaded = load(inputs, version, None)?;
+    let loaded = load(inputs, version(options)?, None)?;
     loaded.objects.iter().for_each(|object| judged.subject(object.to_string()));
     judged.extend(invalid(&loaded));
     judged.extend(loaded.lints().into_iter().map(|lint| {

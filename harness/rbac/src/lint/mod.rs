@@ -41,7 +41,17 @@ impl Loaded {
         let mut found = Vec::new();
         let mut earlier = HashMap::new();
         let roles = bindings::Roles::of(self);
-        for object in &self.objects {
+        // A listing of a cluster holds the bootstrap objects too, which are not the user's to mend.
+        let fresh = crate::bootstrap::cluster(self.authorizer.version());
+        let is_own = |object: &&Object| {
+            let is_labelled =
+                |role: &crate::Role| role.labels.iter().any(|(key, _)| key.is("kubernetes.io/bootstrapping"));
+            match (fresh.stored(object), object) {
+                (Some(_), Object::Role(role)) => !is_labelled(role),
+                (stored, _) => !stored.is_some_and(|stored| stored.grants_the_same(object)),
+            }
+        };
+        for object in self.objects.iter().filter(is_own) {
             let (meta, mut lints) = (object.meta(), Lints { object, found: &mut found });
             for (key, span, known) in &meta.stray_keys {
                 let help = match closest(key, known.iter().copied()) {
@@ -51,7 +61,7 @@ impl Loaded {
                 lints.add(
                     "rbac-unknown-field",
                     span,
-                    format!("`{key}` is no field here: kubectl refuses it, and Helm drops it"),
+                    format!("`{key}` is no field here: it is refused under strict validation, and dropped otherwise"),
                     help,
                 );
             }

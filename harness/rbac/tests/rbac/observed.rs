@@ -94,6 +94,7 @@ fn the_bootstrap_policy_is_what_a_server_holds(#[values("1.29.4", "1.34.3")] ver
     let nodes: Vec<Node> = files.iter().flat_map(|name| items(&folder.join(format!("{name}.yaml")))).collect();
     let loaded = Authorizer::load(version.parse().unwrap(), &nodes, None).unwrap();
     assert!(loaded.objects.len() > 100 && loaded.refused.is_empty());
+    assert_eq!(loaded.lints(), []);
     let changes = compare(&Authorizer::new(version.parse().unwrap()), &loaded.authorizer);
     assert!(changes.gained.is_empty() && changes.lost.is_empty() && changes.doubts.is_empty(), "{changes:#?}");
 }
