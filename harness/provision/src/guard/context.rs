@@ -1,5 +1,7 @@
 //! The context of a request: which keys have a value, which are absent, and which only the real environment knows.
 
+use std::borrow::Cow;
+
 use seatrial_iam::{HOLE, Request};
 
 use super::lower::TAG_KEYS;
@@ -57,19 +59,42 @@ enum Held<'a> {
     Many(&'a [String]),
 }
 
-/// The request for a check, with those of its keys that are wanted. They are in lower case.
-pub(super) fn request(check: &Check, caller: &Caller, keys: &[String]) -> Request {
+/// The request for a check, with those of its keys that are wanted. They are in lower case. Where it is not known
+/// which are wanted, it has those that can be named here, and every other is unknown.
+pub(super) fn request(check: &Check, caller: &Caller, wanted: Option<&[String]>) -> Request {
     let mut resource = caller.masked(&check.resource);
     if caller.opaque_names && !check.foreign {
         mask_uid_hash(&mut resource);
     }
     let request = Request::new(&*check.action, resource);
+    let (request, keys) = match wanted {
+        Some(keys) => (request, Cow::Borrowed(keys)),
+        None => (request.with_unknown_prefix(""), Cow::Owned(named_keys(check))),
+    };
     keys.iter().fold(request, |request, key| match held(check, caller, key) {
-        Held::Absent => request,
+        Held::Absent if wanted.is_some() => request,
+        Held::Absent => request.without(key),
         Held::Unknown => request.with_unknown(key),
         Held::One(value) => request.with_value(key, caller.masked(value)),
         Held::Many(values) => request.with_values(key, values.iter().map(|value| caller.masked(value))),
     })
+}
+
+fn named_keys(check: &Check) -> Vec<String> {
+    const USUAL: [&str; 6] = [
+        TAG_KEYS,
+        "aws:PrincipalAccount",
+        "aws:PrincipalArn",
+        "aws:RequestedRegion",
+        "ec2:CreateAction",
+        "elasticloadbalancing:CreateAction",
+    ];
+    const TAG_PREFIXES: [&str; 4] =
+        ["aws:RequestTag/", "aws:ResourceTag/", "ec2:ResourceTag/", "elasticloadbalancing:ResourceTag/"];
+    let tags = check.request_tags.keys().chain(check.resource_tags.keys()).map(String::as_str);
+    let tags = tags.chain(["elbv2.k8s.aws/cluster"]).flat_map(|tag| TAG_PREFIXES.map(|prefix| [prefix, tag].concat()));
+    let others = USUAL.into_iter().chain(check.context.iter().map(|(key, _)| *key)).map(String::from);
+    tags.chain(others).map(|key| key.to_lowercase()).collect()
 }
 
 /// The controller's names for target groups and for Network Load Balancers end in a hash of a Service's UID.

@@ -18,7 +18,8 @@ pub struct Policies(Arc<Shared>);
 struct Shared {
     set: PolicySet,
     /// The context keys that they read. No other key can change a decision, so no other is put in a request.
-    keys: Vec<String>,
+    /// Absent if some are not known.
+    keys: Option<Vec<String>>,
     caches: Mutex<Vec<(Caller, Arc<Cache>)>>,
 }
 
@@ -27,7 +28,7 @@ type Cache = RwLock<HashMap<(Cow<'static, str>, Class), Arc<Check>>>;
 
 impl Policies {
     pub fn new(set: PolicySet) -> Self {
-        Self(Arc::new(Shared { keys: keys(&set), set, caches: Mutex::default() }))
+        Self(Arc::new(Shared { keys: set.keys().map(Vec::from_iter), set, caches: Mutex::default() }))
     }
 
     pub(super) fn judge(self, caller: &Caller) -> Judge {
@@ -63,7 +64,7 @@ impl Judge {
             return known;
         }
         let Shared { set, keys, .. } = &*self.policies.0;
-        let request = context::request(&check, caller, keys);
+        let request = context::request(&check, caller, keys.as_deref());
         check.decision = set.decide(&request);
         check.explanation = (check.decision != Decision::Allow).then(|| set.explain(&request));
         let check = Arc::new(check);
@@ -72,14 +73,4 @@ impl Judge {
         }
         check
     }
-}
-
-/// Every quoted name with a colon, and every variable, in the files that hold the policies: all their keys, and more.
-fn keys(set: &PolicySet) -> Vec<String> {
-    let levels = set.scps.iter().chain(&set.rcps).flatten();
-    let policies = set.identity.iter().chain(&set.boundary).chain(&set.session).chain(&set.resource).chain(levels);
-    let words =
-        policies.flat_map(|policy| policy.span().file().text().split(['"', '\'', '\\', '{', '}', ',', '\n', ' ']));
-    let keys = words.map(|word| word.trim_end_matches(':').to_lowercase()).filter(|word| word.contains(':'));
-    keys.collect::<std::collections::BTreeSet<_>>().into_iter().collect()
 }

@@ -133,18 +133,14 @@ impl Guard {
             (None, None) => Err(refusal::unmapped(call, "seatrial does not know which permissions AWS checks for it")),
             (None, Some(row)) => self.checks(row, call).await,
         };
-        let (checks, objection) = match checks {
-            Ok(checks) => {
-                let objection = self.objection(&checks).cloned();
-                (checks, Ok(objection))
+        let objection = checks.as_deref().ok().and_then(|checks| self.objection(checks)).cloned();
+        let (checks, answer) = match (checks, &objection) {
+            (Err(error), _) => (Vec::new(), Err(error)),
+            (Ok(checks), Some(check)) if self.mode == Mode::Stop => {
+                (checks, Err(refusal::of(call, check, &self.caller)))
             }
-            Err(error) => (Vec::new(), Err(error)),
+            (Ok(checks), _) => (checks, Ok(())),
         };
-        let denied = !matches!(objection, Ok(None));
-        let answer = objection.and_then(|objection| match objection.filter(|_| self.mode == Mode::Stop) {
-            Some(check) => Err(refusal::of(call, &check, &self.caller)),
-            None => Ok(()),
-        });
         let recorded = Recorded {
             service: call.service,
             operation: call.operation.to_owned(),
@@ -152,7 +148,7 @@ impl Guard {
             label: self.state.lock().label.clone(),
             checks,
             refused: answer.is_err(),
-            denied,
+            objection,
         };
         (recorded, answer)
     }
@@ -174,7 +170,6 @@ impl Guard {
         Ok(judged.collect())
     }
 
-    /// The first enforced check that is denied, or else the first that is undecided.
     fn objection<'a>(&self, checks: &'a [Arc<Check>]) -> Option<&'a Arc<Check>> {
         let enforced = || checks.iter().filter(|check| self.enforced.contains(&check.class));
         let denied = enforced().find(|check| check.decision.is_denied());

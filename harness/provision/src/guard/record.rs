@@ -50,13 +50,18 @@ pub struct Recorded {
     pub checks: Vec<Arc<Check>>,
     /// Whether it was kept from the service.
     pub refused: bool,
-    pub(super) denied: bool,
+    pub(super) objection: Option<Arc<Check>>,
 }
 
 impl Recorded {
     /// Whether it would be refused in [`Mode::Stop`](super::Mode::Stop).
     pub fn denied(&self) -> bool {
-        self.denied
+        self.refused || self.objection.is_some()
+    }
+
+    /// The first enforced check that is denied, or else the first that is undecided.
+    pub fn objection(&self) -> Option<&Check> {
+        self.objection.as_deref()
     }
 }
 

@@ -2,7 +2,8 @@
 
 use rstest::rstest;
 use seatrial_iam::Decision::{self, Allow, ImplicitDeny, Unknown};
-use seatrial_provision::guard::GuardSettings;
+use seatrial_iam::{Policy, PolicyKind, PolicySet};
+use seatrial_provision::guard::{GuardSettings, Policies};
 use serde_json::{Value, json};
 
 use crate::account::{Account, policies};
@@ -161,4 +162,41 @@ fn the_name_of_a_foreign_target_group_is_known_and_a_made_up_vpc_is_not() {
     assert_eq!(decision, Allow);
     let in_vpc = json!({"ArnEquals": {"ec2:Vpc": "arn:aws:ec2:*:*:vpc/vpc-123"}});
     assert_eq!(decide(&on_group("<group>"), "*", in_vpc, |settings| settings.opaque_names = true), Unknown);
+}
+
+/// As when Terraform puts a variable into a condition's key.
+#[rstest]
+#[case("aws:ResourceTag/Kind", "false", Allow)]
+#[case("aws:RequestTag/elbv2.k8s.aws/cluster", "true", Allow)]
+#[case("ec2:SecurityGroupID", "false", Allow)]
+#[case("aws:RequestedRegion", "true", ImplicitDeny)]
+#[case("aws:SourceVpc", "true", Unknown)]
+fn beside_a_key_that_is_partly_unknown_no_key_is_wrongly_absent(
+    #[case] key: &str,
+    #[case] absent: &str,
+    #[case] expected: Decision,
+) {
+    use seatrial_source::{File, Node, Part, Unknown, Value};
+
+    fn blur(node: &mut Node) {
+        match &mut node.value {
+            Value::String(text) if text == "blurred" => {
+                let parts = vec![Part::Text("aws:ResourceTag/".into()), Part::Hole];
+                node.value = Value::Unknown(Unknown { reason: "a variable".into(), parts });
+            }
+            Value::List(items) => items.iter_mut().for_each(blur),
+            Value::Map(entries) => entries.iter_mut().flat_map(|it| [&mut it.key, &mut it.value]).for_each(blur),
+            _ => {}
+        }
+    }
+    let statement = |action: &str, key: &str, value: &str| json!({"Effect": "Allow", "Action": action, "Resource": "*", "Condition": {"Null": {key: value}}});
+    let document = json!({"Statement": [statement("acm:*", "blurred", "true"), statement("ec2:*", key, absent)]});
+    let mut node = Node::from_json(&document, &File::new("main.tf", "").span(0..0));
+    blur(&mut node);
+    let set = PolicySet::from(Policy::parse(&node, PolicyKind::Identity).unwrap());
+    assert_eq!(set.keys(), None);
+
+    let (account, probe) = (Account::new(), on_group("<group>"));
+    let guard = account.guard(|settings| settings.policies = Some(Policies::new(set)));
+    assert_eq!(account.call(&guard, probe.0, &probe.1).0.checks[0].decision, expected);
 }

@@ -59,6 +59,7 @@ fn refuses_in_aws_s_words(#[case] action: &str, #[case] expected: &str) {
     let (recorded, answer) = account.call(&guard, action, &params);
     assert_eq!(words(&account, answer), expected);
     assert!(recorded.refused && recorded.denied());
+    assert!(expected.contains(&account.shorten(&recorded.objection().unwrap().action)));
     for check in recorded.checks {
         assert_eq!(check.explanation.is_some(), check.decision != Decision::Allow);
     }
@@ -145,6 +146,7 @@ fn what_cannot_be_mapped_is_refused_even_without_a_policy(
 ) {
     let account = Account::new();
     let (recorded, answer) = account.call(&account.guard(|settings| settings.mode = Mode::Note), action, &params);
+    assert!(recorded.denied());
     assert_eq!((&*recorded.action, recorded.refused, answer), (action, true, Err(PortError::Unsupported(why.into()))));
 }
 
