@@ -1,0 +1,62 @@
+//! What the guard saw since the last change.
+
+use cucumber::then;
+use seatrial_provision::guard::Recorded;
+
+use super::{list, same_set, shown};
+use crate::{StepResult, World, ensure};
+
+fn record(world: &World) -> &[Recorded] {
+    &world.provisioning.record
+}
+
+fn is_write(action: &str) -> bool {
+    !["Describe", "Get", "List"].iter().any(|verb| action.split(':').nth(1).is_some_and(|name| name.starts_with(verb)))
+}
+
+/// The action that AWS names, which for an implied check is not the call's own.
+fn denied_action(call: &Recorded) -> Option<&str> {
+    let in_place_of_a_check = || call.refused.then_some(&*call.action);
+    call.objection().map(|check| &*check.action).or_else(in_place_of_a_check)
+}
+
+#[then(expr = "the denied actions are: {}")]
+fn denied(world: &mut World, expected: String) -> StepResult {
+    same_set("the denied actions", &expected, record(world).iter().filter_map(denied_action))
+}
+
+#[then(expr = "{string} is denied on a resource whose ARN has {string}")]
+fn denied_on(world: &mut World, action: String, part: String) -> StepResult {
+    let checks = record(world).iter().filter_map(Recorded::objection).filter(|check| check.action == action);
+    let resources: Vec<&str> = checks.map(|check| &*check.resource).collect();
+    let part = world.provisioning.fill(&part);
+    ensure!(resources.iter().any(|arn| arn.contains(&part)), "it is denied on: {}", shown(resources));
+    Ok(())
+}
+
+#[then("every call of the controller is refused")]
+fn all_refused(world: &mut World) -> StepResult {
+    ensure!(!record(world).is_empty(), "the controller made no call");
+    same_set("the calls that went through", "none", record(world).iter().filter(|it| !it.refused).map(|it| &*it.action))
+}
+
+#[then(expr = "the controller's writes are: {}")]
+fn writes(world: &mut World, expected: String) -> StepResult {
+    let actions = record(world).iter().map(|call| &*call.action);
+    same_set("the writes", &expected, actions.filter(|action| is_write(action)))
+}
+
+fn called(world: &World, action: &str) -> bool {
+    record(world).iter().any(|call| call.action == action)
+}
+
+#[then(expr = "the controller calls {string}")]
+fn calls(world: &mut World, actions: String) -> StepResult {
+    ensure!(!list(&actions).is_empty(), "the step names no action");
+    same_set("those of them that it called", &actions, list(&actions).into_iter().filter(|it| called(world, it)))
+}
+
+#[then(expr = "the controller does not call {string}")]
+fn does_not_call(world: &mut World, actions: String) -> StepResult {
+    same_set("those of them that it called", "none", list(&actions).into_iter().filter(|it| called(world, it)))
+}

@@ -1,0 +1,123 @@
+//! `seatrial check` on the controller and the role that the other steps describe. It uses no back end.
+
+use cucumber::gherkin::Step;
+use cucumber::{given, then, when};
+use seatrial_gate::CheckOptions;
+use seatrial_gate::controller::{ControllerOptions, Subnets};
+use seatrial_inputs::Inputs;
+use seatrial_report::{Report, Severity, Verdict};
+use serde_json::Value;
+
+use super::{key_value, objects, same_set};
+use crate::{StepError, StepResult, World, ensure};
+
+const EXAMPLE_ISSUER: &str = "oidc.eks.us-east-1.amazonaws.com/id/EXAMPLE";
+
+#[derive(Default)]
+pub(super) struct State {
+    region: Option<String>,
+    report: Option<Report>,
+}
+
+fn inputs<'a>(name: &str, documents: impl IntoIterator<Item = &'a Value>) -> Result<Inputs, StepError> {
+    let text = |document: &Value| format!("{document:#}").replace("{{issuer}}", EXAMPLE_ISSUER);
+    let files =
+        documents.into_iter().zip(1..).map(|(document, number)| (format!("{name}-{number}.json"), text(document)));
+    Ok(Inputs::from_texts(files.collect::<Vec<_>>())?)
+}
+
+fn options(world: &World) -> Result<ControllerOptions, StepError> {
+    let state = &world.provisioning;
+    let role = &state.role;
+    let mut options = ControllerOptions::default();
+    options.controller = Some(format!("lbc@{}", state.controller.release()?));
+    options.args.clone_from(&state.controller.flags);
+    options.policies = Some(inputs("policy", &role.policies)?);
+    options.boundary = role.boundary.as_ref().map(|boundary| inputs("boundary", [boundary])).transpose()?;
+    options.scps.extend(role.scp.as_ref().map(|scp| inputs("scp", [scp])).transpose()?);
+    options.trust = role.trust.as_ref().map(|trust| inputs("trust", [trust])).transpose()?;
+    let subnets = if state.plan.tagged_subnets { Subnets::Tagged } else { Subnets::Untagged };
+    options.subnets = state.subnets_stated.then_some(subnets);
+    options.node_group_tags = state.plan.node_group_tags.0.clone().into_iter().collect();
+    options.region.clone_from(&state.commands.region);
+    Ok(options)
+}
+
+fn check(world: &mut World, objects: &[Value]) -> StepResult {
+    let mut check = CheckOptions::default();
+    check.controller = options(world)?;
+    world.provisioning.commands.report = Some(seatrial_gate::check(&inputs("manifest", objects)?, &check)?);
+    Ok(())
+}
+
+#[given(expr = "the check is for the region {string}")]
+fn in_region(world: &mut World, region: String) {
+    world.provisioning.commands.region = Some(region);
+}
+
+#[when(expr = "I check {string}")]
+fn check_file(world: &mut World, path: String) -> StepResult {
+    check(world, &objects::parse(&world.file(&path)?)?)
+}
+
+#[when(expr = "I check {string} with the annotation {string}")]
+fn check_with_annotation(world: &mut World, path: String, annotation: String) -> StepResult {
+    check(world, &objects::annotated(world, &path, vec![key_value(&annotation)?])?)
+}
+
+#[when(expr = "I check {string} with the annotations:")]
+fn check_with_annotations(world: &mut World, path: String, step: &Step) -> StepResult {
+    check(world, &objects::annotated(world, &path, objects::rows(step)?)?)
+}
+
+#[when("I check:")]
+fn check_text(world: &mut World, step: &Step) -> StepResult {
+    check(world, &objects::parse(&world.docstring(step)?)?)
+}
+
+#[when("I check the controller without workloads")]
+fn check_alone(world: &mut World) -> StepResult {
+    check(world, &[])
+}
+
+fn report(world: &World) -> Result<&Report, StepError> {
+    world.provisioning.commands.report.as_ref().ok_or_else(|| StepError::failed("nothing was checked yet"))
+}
+
+fn findings(report: &Report) -> String {
+    report.findings.iter().map(|it| format!("\n{}[{}]: {}", it.severity.as_str(), it.rule, it.message)).collect()
+}
+
+#[then(regex = "^the check (passes|passes cleanly|fails|cannot tell)$")]
+fn verdict(world: &mut World, outcome: String) -> StepResult {
+    let report = report(world)?;
+    let holds = match &*outcome {
+        "passes" => report.verdict() == Verdict::Pass,
+        "passes cleanly" => report.findings.iter().all(|finding| finding.severity == Severity::Note),
+        "fails" => report.verdict() == Verdict::Fail,
+        _ => report.verdict() == Verdict::Unknown,
+    };
+    ensure!(holds, "its verdict is `{}`{}", report.verdict().as_str(), findings(report));
+    Ok(())
+}
+
+/// `error`, `unknown`, `warning` or `note`.
+#[then(expr = "the check's {word} findings name the actions: {}")]
+fn actions(world: &mut World, severity: String, expected: String) -> StepResult {
+    let severities = [Severity::Error, Severity::Unknown, Severity::Warning, Severity::Note];
+    ensure!(severities.iter().any(|it| it.as_str() == severity), "`{severity}` is not a severity");
+    let found = report(world)?.findings.iter().filter(|finding| finding.severity.as_str() == severity);
+    same_set("the actions", &expected, found.filter_map(|finding| Some(&*finding.denial.as_ref()?.action)))
+}
+
+#[then(expr = "the check reports a(n) {word} {string} that mentions {string}")]
+fn finding(world: &mut World, severity: String, rule: String, text: String) -> StepResult {
+    let report = report(world)?;
+    let of_the_rule = report.findings.iter().filter(|it| it.severity.as_str() == severity && it.rule == rule);
+    let mut texts = of_the_rule.flat_map(|it| {
+        let labels = it.location.iter().chain(&it.related).map(|label| &label.text);
+        labels.chain([&it.message]).chain(&it.notes).chain(&it.help)
+    });
+    ensure!(texts.any(|said| said.contains(&text)), "it has no such finding{}", findings(report));
+    Ok(())
+}
