@@ -208,7 +208,7 @@ impl Servers {
     pub fn serving(&self, service: Service) -> Serving {
         let Some(account) = &self.account else { return Serving::embedded(None) };
         match service {
-            Service::Wafv2 | Service::WafRegional | Service::Shield => Serving::embedded(None),
+            Service::Wafv2 | Service::WafRegional | Service::Shield | Service::Tagging => Serving::embedded(None),
             Service::Elbv2 if account.no_elbv2.is_some() => Serving::embedded(account.no_elbv2.clone()),
             _ => Serving { backend: account.name.clone(), calls: account.endpoint.calls(service), note: None },
         }

@@ -1,6 +1,8 @@
 //! The real binary, as a user runs it.
 
 mod aks;
+#[cfg(all(unix, feature = "live"))]
+mod backends;
 mod controller;
 mod iam;
 mod inputs;

@@ -18,6 +18,8 @@ pub(super) enum Created {
     TrustStore(String),
     Certificate(String),
     Instance(String),
+    /// AWS deletes it with its instance, and the emulators do not.
+    NetworkInterface(String),
     /// Groups may name each other, so all lose their rules before the first one goes.
     SecurityGroupRules(String),
     SecurityGroup(String),

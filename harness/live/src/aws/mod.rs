@@ -62,6 +62,7 @@ const REAL_DOMAINS: [&str; 10] = [
 pub struct Endpoint {
     url: String,
     wire: Wire,
+    spelling: elbv2::Spelling,
 }
 
 impl Endpoint {
@@ -77,7 +78,7 @@ impl Endpoint {
         }
         let wire = Wire::new(uri.is_some_and(|uri| uri.scheme_str() == Some("https")))
             .map_err(|error| BackendError::new(format!("cannot load root certificates for `{url}`: {error}")))?;
-        Ok(Self { url: url.trim_end_matches('/').to_owned(), wire })
+        Ok(Self { url: url.trim_end_matches('/').to_owned(), wire, spelling: Default::default() })
     }
 
     /// ELBv2, EC2, ACM, IAM and STS at this endpoint. WAF and Shield are embedded.
@@ -101,6 +102,16 @@ impl Endpoint {
         &self.url
     }
 
+    /// Sends a request as it is, and counts it for the service.
+    #[allow(dead_code, reason = "for the enforcing endpoint")]
+    pub(crate) async fn send(
+        &self,
+        service: Service,
+        request: http::Request<bytes::Bytes>,
+    ) -> std::result::Result<http::Response<bytes::Bytes>, String> {
+        self.wire.send(service, request).await
+    }
+
     pub(crate) fn calls(&self, service: Service) -> u64 {
         self.wire.calls(service)
     }
@@ -111,7 +122,8 @@ impl Endpoint {
     }
 
     fn config(&self, service: Service, location: &Location) -> SdkConfig {
-        let connector = SharedHttpConnector::new(Connector { wire: self.wire.clone(), service });
+        let (wire, spelling) = (self.wire.clone(), self.spelling.clone());
+        let connector = SharedHttpConnector::new(Connector { wire, spelling, service });
         SdkConfig::builder()
             .behavior_version(BehaviorVersion::latest())
             .endpoint_url(&self.url)

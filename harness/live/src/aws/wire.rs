@@ -16,6 +16,7 @@ use hyper_util::rt::TokioExecutor;
 use parking_lot::Mutex;
 use seatrial_provision::port::Service;
 
+use super::elbv2::Spelling;
 use crate::error::causes;
 use crate::wait::ANSWER;
 
@@ -74,17 +75,20 @@ impl Wire {
 #[derive(Debug, Clone)]
 pub(super) struct Connector {
     pub(super) wire: Wire,
+    pub(super) spelling: Spelling,
     pub(super) service: Service,
 }
 
 impl HttpConnector for Connector {
     fn call(&self, request: HttpRequest) -> HttpConnectorFuture {
-        let Self { wire, service } = self.clone();
+        let Self { wire, spelling, service } = self.clone();
         HttpConnectorFuture::new(async move {
             let request = request.try_into_http1x().map_err(|error| ConnectorError::user(error.into()))?;
-            let request = request.map(|body| Bytes::copy_from_slice(body.bytes().unwrap_or_default()));
+            let request =
+                request.map(|body| spelling.outward(Bytes::copy_from_slice(body.bytes().unwrap_or_default())));
             let answer = wire.send(service, request).await.map_err(|why| ConnectorError::io(why.into()))?;
-            HttpResponse::try_from(answer.map(SdkBody::from)).map_err(|error| ConnectorError::other(error.into(), None))
+            HttpResponse::try_from(answer.map(|body| SdkBody::from(spelling.inward(body))))
+                .map_err(|error| ConnectorError::other(error.into(), None))
         })
     }
 }

@@ -35,6 +35,7 @@ impl Port {
     pub(super) async fn undo(&self, created: &Created) -> Result<()> {
         let query = match created {
             Created::Instance(id) => Query::new("TerminateInstances").with("InstanceId.1", id),
+            Created::NetworkInterface(id) => Query::new("DeleteNetworkInterface").with("NetworkInterfaceId", id),
             Created::SecurityGroupRules(id) => {
                 let groups = self
                     .describe_security_groups(DescribeSecurityGroups { group_ids: vec![id.clone()], filters: vec![] });
@@ -88,8 +89,15 @@ impl Ec2 for Port {
     }
 
     async fn describe_network_interfaces(&self, request: DescribeNetworkInterfaces) -> Result<Vec<NetworkInterface>> {
-        let query = Query::new("DescribeNetworkInterfaces").filters(&request.filters);
-        self.client.describe(query, "networkInterfaceSet", read::network_interface).await
+        // Both emulators match this filter against the primary address only, and a pod has a secondary one.
+        let (by_address, others): (Vec<_>, Vec<_>) =
+            request.filters.into_iter().partition(|filter| filter.name == "addresses.private-ip-address");
+        let query = Query::new("DescribeNetworkInterfaces").filters(&others);
+        let mut found = self.client.describe(query, "networkInterfaceSet", read::network_interface).await?;
+        for filter in by_address {
+            found.retain(|interface| interface.private_ip_addresses.iter().any(|one| filter.values.contains(one)));
+        }
+        Ok(found)
     }
 
     async fn describe_security_groups(&self, request: DescribeSecurityGroups) -> Result<Vec<SecurityGroup>> {
@@ -195,6 +203,7 @@ impl Ec2 for Port {
             .list("SecurityGroupId", &request.security_group_ids);
         let instance = self.client.call(query, |root| read::instances(root).pop()).await?;
         self.ledger.note(Created::Instance(instance.id.clone()));
+        instance.network_interfaces.iter().for_each(|one| self.ledger.note(Created::NetworkInterface(one.id.clone())));
         Ok(instance)
     }
 

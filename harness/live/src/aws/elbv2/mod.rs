@@ -1,6 +1,7 @@
 //! Elastic Load Balancing v2.
 
 mod read;
+mod spelling;
 mod write;
 
 use std::collections::BTreeMap;
@@ -10,6 +11,7 @@ use aws_sdk_elasticloadbalancingv2::{Client, types as sdk};
 use seatrial_provision::port::elbv2::*;
 use seatrial_provision::port::{Location, Pairs, PortError, Result, Service};
 
+pub(super) use self::spelling::Spelling;
 use self::write::{each, named};
 use super::ledger::Created;
 use super::{Endpoint, Ledger, some};
@@ -62,11 +64,16 @@ macro_rules! with {
 pub(super) struct Port {
     client: Client,
     ledger: Arc<Ledger>,
+    spelling: Spelling,
 }
 
 impl Port {
     pub(super) fn new(endpoint: &Endpoint, location: &Location, ledger: &Arc<Ledger>) -> Self {
-        Self { client: Client::new(&endpoint.config(Service::Elbv2, location)), ledger: ledger.clone() }
+        Self {
+            client: Client::new(&endpoint.config(Service::Elbv2, location)),
+            ledger: ledger.clone(),
+            spelling: endpoint.spelling.clone(),
+        }
     }
 
     pub(super) async fn undo(&self, created: &Created) -> Result<()> {
@@ -155,8 +162,11 @@ impl Elbv2 for Port {
             .set_customer_owned_ipv4_pool(request.customer_owned_ipv4_pool)
             .set_ipam_pools(request.ipam_pools.map(write::ipam_pools))
             .set_tags(write::tags(&request.tags));
-        let created =
+        let mut created =
             read::load_balancer(made("CreateLoadBalancer", send!(Elbv2, CreateLoadBalancer, call)?.load_balancers)?);
+        if created.r#type == "network" {
+            created.arn = self.spelling.learn(&created.arn);
+        }
         self.ledger.note(Created::LoadBalancer(created.arn.clone()));
         Ok(created)
     }
