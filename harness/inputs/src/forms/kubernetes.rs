@@ -7,6 +7,28 @@ use seatrial_source::{Entry, InputError, Node, Span, Value};
 use super::fields::{entry, string};
 use crate::{Inputs, Object, Unread, sniff};
 
+/// The groups and kinds that a verdict most depends on.
+const JUDGED: &[(&str, &str)] = &[
+    ("", "Service"),
+    ("", "ServiceAccount"),
+    ("apps", "Deployment"),
+    ("eksctl.io", "ClusterConfig"),
+    ("elbv2.k8s.aws", "IngressClassParams"),
+    ("elbv2.k8s.aws", "TargetGroupBinding"),
+    ("hypershift.openshift.io", "HostedCluster"),
+    ("kops.k8s.io", "Cluster"),
+    ("kops.k8s.io", "InstanceGroup"),
+    ("networking.k8s.io", "Ingress"),
+    ("networking.k8s.io", "IngressClass"),
+    ("rbac.authorization.k8s.io", "ClusterRole"),
+    ("rbac.authorization.k8s.io", "ClusterRoleBinding"),
+    ("rbac.authorization.k8s.io", "Role"),
+    ("rbac.authorization.k8s.io", "RoleBinding"),
+    // Before Kubernetes 1.22.
+    ("extensions", "Deployment"),
+    ("extensions", "Ingress"),
+];
+
 /// Whether this is meant as an object, even if kubectl would refuse it.
 pub(super) fn is_object(node: &Node) -> bool {
     let has = |key| node.entry(key).is_some();
@@ -19,6 +41,7 @@ pub(super) fn is_object(node: &Node) -> bool {
 pub(super) fn read(node: Node, may_be_template: bool, inputs: &mut Inputs) -> Result<(), InputError> {
     let mut object = Object::new(node);
     require_type(&object)?;
+    refuse_misspelt_type(&object)?;
     if object.kind().ends_with("List")
         && let Some(items) = take_items(&mut object)?
     {
@@ -63,6 +86,33 @@ fn require_type(object: &Object) -> Result<(), InputError> {
         }
     }
     Ok(())
+}
+
+/// An object whose type is nearly one that is judged would otherwise be passed over as some other tool's.
+fn refuse_misspelt_type(object: &Object) -> Result<(), InputError> {
+    let (group, kind) = (object.group(), object.kind());
+    if JUDGED.contains(&(group, kind)) {
+        return Ok(());
+    }
+    let span = object.node.get("kind").map_or(object.span(), |kind| &kind.span);
+    let error = || InputError::at(span, format!("there is no kind `{kind}` in `{}`", object.api_version()));
+    if !kind.is_ascii() || !object.api_version().is_ascii() {
+        return Err(error().with_help("it has a character that is not ASCII"));
+    }
+    let is_built_in = |group: &str| !group.contains('.') || (group.ends_with(".k8s.io") && !group.starts_with("kops."));
+    let (plain_group, plain_kind) = (group.to_ascii_lowercase(), kind.trim_matches(|c: char| !c.is_alphanumeric()));
+    let is_meant = |(own_group, own_kind): &&(&str, &str)| {
+        own_kind.eq_ignore_ascii_case(plain_kind)
+            && (*own_group == plain_group || (is_built_in(own_group) && is_built_in(&plain_group)))
+    };
+    match JUDGED.iter().find(is_meant) {
+        None => Ok(()),
+        Some((own_group, own_kind)) if *own_group == group => Err(error().with_help(format!("write `{own_kind}`"))),
+        Some((own_group, own_kind)) => {
+            let version = if own_group.is_empty() { "v1".to_owned() } else { format!("{own_group}/VERSION") };
+            Err(error().with_help(format!("`{own_kind}` has the `apiVersion` `{version}`")))
+        }
+    }
 }
 
 /// The API server leaves the type out of a typed list's items.

@@ -27,6 +27,11 @@ fn nothing_is_a_valid_state(#[values("", "# gone\n---\n", "apiVersion: v1\nkind:
 #[rstest]
 #[case::no_separator(&SERVICE.repeat(2), 6, "repeated in one document")]
 #[case::no_api_version(&SERVICE.replace("apiVersion", "apiversion"), 1, "no `apiVersion`")]
+#[case::kind_in_lower_case(&SERVICE.replace("Service", "service"), 2, "no kind `service` in `v1`")]
+#[case::kind_in_wide_letters(&SERVICE.replace("Service", "Ｓervice"), 2, "no kind")]
+#[case::kind_of_another_group(&SERVICE.replace("Service", "Ingress"), 2, "no kind `Ingress` in `v1`")]
+#[case::no_version("apiVersion: rbac.authorization.k8s.io\nkind: Role", 2, "no kind `Role`")]
+#[case::kops_with_a_period("apiVersion: kops.k8s.io/v1alpha2\nkind: Cluster.", 2, "no kind `Cluster.`")]
 #[case::stray_document(&format!("{SERVICE}---\nspec: {{}}"), 7, "no `apiVersion`")]
 #[case::helm(&format!("{{{{- if .Values.on }}}}\n{SERVICE}{{{{- end }}}}"), 1, "Helm template")]
 #[case::helm_that_is_yaml(&SERVICE.replace("web", "web-{{ .Release.Name }}"), 4, "Helm template")]
@@ -34,6 +39,14 @@ fn refuses_what_kubectl_would(#[case] text: &str, #[case] line: usize, #[case] c
     let error = refusal("a.yaml", text);
     assert!(error.message.contains(cause), "{error}");
     assert_eq!(error.span.unwrap().line(), line);
+}
+
+#[rstest]
+#[case("serving.knative.dev/v1", "Service")]
+#[case("cluster.x-k8s.io/v1beta1", "Cluster")]
+#[case("extensions/v1beta1", "Ingress")]
+fn another_group_may_use_the_same_kind(#[case] api_version: &str, #[case] kind: &str) {
+    assert_eq!(read("a.yaml", &format!("apiVersion: {api_version}\nkind: {kind}")).objects[0].kind(), kind);
 }
 
 #[test]

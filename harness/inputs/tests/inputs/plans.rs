@@ -210,6 +210,42 @@ fn users_groups_and_other_kinds_of_policy_are_read() {
 }
 
 #[test]
+fn roles_and_bindings_become_manifests_and_nothing_else_does() {
+    let rbac = "rbac.authorization.k8s.io";
+    let binding = json!({
+        "metadata": [{"name": "b", "annotations": {"token": "hunter2"}, "labels": null}],
+        "role_ref": [{"api_group": rbac, "kind": "ClusterRole", "name": "view"}],
+        "subject": [{"kind": "Group", "name": "all", "namespace": ""}],
+    });
+    let role = |verb| json!({"metadata": [{"name": "r"}], "rule": [{"api_groups": [""], "verbs": [verb], "resource_names": []}]});
+    let whole = json!({"apiVersion": format!("{rbac}/v1"), "kind": "ClusterRole", "metadata": {"name": "w"}});
+    let secret = json!({"apiVersion": "v1", "kind": "Secret", "data": {"token": "hunter2"}});
+    let changes = [
+        create("kubectl_manifest.w", json!({"yaml_body_parsed": whole.to_string()}), json!({})),
+        create(
+            "kubernetes_cluster_role_binding_v1.b",
+            binding,
+            json!({"metadata": [{"uid": true}], "subject": [{"api_group": true}]}),
+        ),
+        create("kubernetes_manifest.s", json!({"manifest": secret}), json!({})),
+        change("kubernetes_role.r", role("get"), role("list"), json!({})),
+    ];
+    let manifests =
+        |inputs: &Inputs| json!(inputs.objects.iter().map(|o| o.node.to_json().unwrap()).collect::<Vec<_>>());
+    let binding = json!({
+        "apiVersion": format!("{rbac}/v1"), "kind": "ClusterRoleBinding", "metadata": {"name": "b"},
+        "roleRef": {"apiGroup": rbac, "kind": "ClusterRole", "name": "view"}, "subjects": [{"kind": "Group", "name": "all"}],
+    });
+    let role = |verb| {
+        let rules = json!([{"apiGroups": [""], "verbs": [verb]}]);
+        json!({"apiVersion": format!("{rbac}/v1"), "kind": "Role", "metadata": {"name": "r"}, "rules": rules})
+    };
+    let after = plan(&changes, json!({}));
+    assert_eq!(manifests(&after), json!([whole, binding, role("list")]));
+    assert_eq!(manifests(&after.before().unwrap()), json!([role("get")]));
+}
+
+#[test]
 fn a_failed_plan_is_unread() {
     let inputs = read("plan.json", r#"{"format_version": "1.2", "planned_values": {}, "errored": true}"#);
     assert_eq!(inputs.unread[0].reason, "planning failed, so this plan is incomplete");

@@ -213,12 +213,23 @@ impl<'a> Builder<'a> {
         let at = self.offsets.byte(*error.marker());
         let span = self.file.span(at..at + 1);
         let invalid = InputError::at(&span, format!("invalid YAML: {}", error.info()));
-        // The parser may notice a tab only on the line after it.
-        let near = self.file.text().lines().skip(span.line().saturating_sub(2)).take(3);
-        if near.into_iter().any(|line| line.trim_start_matches(' ').starts_with('\t')) {
-            return invalid.with_help("YAML does not allow a tab as indentation: use spaces");
+        // The parser may notice the cause only on the line after it.
+        let mut near = self.file.text().lines().skip(span.line().saturating_sub(2)).take(3);
+        match near.find_map(pasted_in) {
+            Some(help) => invalid.with_help(help),
+            None => invalid,
         }
-        invalid
+    }
+}
+
+/// What an editor or a web page may have left in a line.
+fn pasted_in(line: &str) -> Option<&'static str> {
+    if line.trim_start_matches(' ').starts_with('\t') {
+        Some("YAML does not allow a tab as indentation: use spaces")
+    } else if line.contains('\u{a0}') {
+        Some("there is a no-break space (U+00A0) here: use a plain space")
+    } else {
+        line.starts_with("```").then_some("remove the Markdown fence")
     }
 }
 

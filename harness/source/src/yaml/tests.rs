@@ -57,9 +57,12 @@ fn refuses(#[case] text: &str, #[case] line: usize, #[case] cause: &str) {
     assert_eq!(error.span.unwrap().line(), line);
 }
 
-#[test]
-fn names_a_tab() {
-    assert!(parse("a:\n\tb: 1\n").unwrap_err().help.unwrap().contains("tab"));
+#[rstest]
+#[case("a:\n\tb: 1\n", "tab")]
+#[case("a:\u{a0}1\nb: 2\n", "no-break space")]
+#[case("```yaml\na: 1\n```\n", "Markdown fence")]
+fn names_what_was_pasted_in(#[case] text: &str, #[case] cause: &str) {
+    assert!(parse(text).unwrap_err().help.unwrap().contains(cause));
 }
 
 #[test]

@@ -39,11 +39,6 @@ enum Sensitive<'a> {
 
 impl<'a> Instance<'a> {
     fn new(resource: &'a Node, module: &'a str, index: Option<&Node>, values: &'a Node) -> Self {
-        let key = match index.map(|index| &index.value) {
-            Some(Value::Number(number)) => format!("[{number}]"),
-            Some(Value::String(key)) => format!("[{key:?}]"),
-            _ => String::new(),
-        };
         // Many instances repeat these in their addresses and messages.
         let short = |text: &'a str| &text[..text.floor_char_boundary(NAME_BYTES)];
         let module = short(module);
@@ -53,13 +48,22 @@ impl<'a> Instance<'a> {
             is_data: text(resource, "mode") == Some("data"),
             kind: short(text(resource, "type").unwrap_or_default()),
             name: short(text(resource, "name").unwrap_or_default()),
-            key,
+            key: String::new(),
             loses_name: false,
             values,
             unknown: None,
             sensitive: Sensitive::Marks(None),
         };
-        instance.address = format!("{}{}", in_module(module, &instance.resource()), instance.key);
+        let unkeyed = in_module(module, &instance.resource());
+        // References spell a key as the address does. A state file has no address.
+        let written = text(resource, "address").and_then(|address| address.strip_prefix(&unkeyed));
+        instance.key = match (written.filter(|key| !key.is_empty()), index.map(|index| &index.value)) {
+            (Some(key), _) => key.to_owned(),
+            (None, Some(Value::Number(number))) => format!("[{number}]"),
+            (None, Some(Value::String(key))) => format!("[{key:?}]"),
+            (None, _) => String::new(),
+        };
+        instance.address = unkeyed + &instance.key;
         instance
     }
 

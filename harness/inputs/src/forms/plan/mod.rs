@@ -1,11 +1,12 @@
 //! Terraform's and OpenTofu's plans and states, as JSON.
 //!
-//! These hold secrets. Nothing is taken from them but policies and the names of what holds them, and no value that is
+//! These hold secrets. Nothing is taken from them but IAM policies, RBAC and the names of what holds them, and no value that is
 //! marked sensitive ever reaches a message.
 
 mod configuration;
 mod iam;
 mod instance;
+mod rbac;
 mod sensitive;
 
 use seatrial_source::{InputError, Node};
@@ -61,6 +62,7 @@ pub(super) fn read(document: &Node, inputs: &mut Inputs) -> Result<Option<&'stat
 
 fn read_state(instances: &[instance::Instance<'_>], inputs: &mut Inputs) {
     iam::read(instances, instances, Configuration::new(None, instances), inputs);
+    inputs.objects.extend(instances.iter().filter_map(rbac::object));
 }
 
 fn read_plan(plan: &Node, inputs: &mut Inputs) {
@@ -69,6 +71,7 @@ fn read_plan(plan: &Node, inputs: &mut Inputs) {
     read_state(&before, &mut prior);
     inputs.priors.push(Prior { plan: plan.span.clone(), inputs: prior });
     iam::read(&after, &before, Configuration::new(plan.at(&["configuration", "root_module"]), &after), inputs);
+    inputs.objects.extend(after.iter().filter_map(rbac::object));
 
     if is_true(plan, "errored") {
         let unread = Unread::new(plan.span.clone(), "planning failed, so this plan is incomplete");
