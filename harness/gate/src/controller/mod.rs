@@ -1,9 +1,35 @@
 //! The load balancer controller, played under its policies.
 
-use seatrial_inputs::Inputs;
-use seatrial_source::InputError;
+mod causes;
+mod check;
+mod denials;
+mod deployment;
+mod features;
+mod least;
+mod life;
+mod manifests;
+mod named;
+mod role;
+mod setup;
+mod stage;
+mod statements;
+mod survey;
+mod trace;
+mod trust;
+mod upstream;
+mod workloads;
 
-use crate::{CheckOptions, Judged};
+use seatrial_inputs::Inputs;
+pub use seatrial_provision::controller::Release;
+
+pub(crate) use check::check;
+pub(crate) use deployment::{args, release, service_account};
+pub use least::{Least, least};
+pub(crate) use role::role;
+pub(crate) use setup::location;
+pub use trace::{Trace, TracedCall, TracedStep, trace};
+pub use upstream::upstream_policy;
+pub(crate) use upstream::why_needed;
 
 /// Whether the subnets of the VPC carry role tags.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -32,8 +58,4 @@ pub struct ControllerOptions {
     pub cluster_name: Option<String>,
     pub account: Option<String>,
     pub region: Option<String>,
-}
-
-pub(crate) fn check(_inputs: &Inputs, _options: &CheckOptions, _judged: &mut Judged) -> Result<(), Vec<InputError>> {
-    Ok(())
 }

@@ -1,0 +1,40 @@
+//! `iam least`: the least policy for a set of workloads.
+
+use seatrial_inputs::Inputs;
+use seatrial_report::Report;
+use seatrial_source::InputError;
+use serde_json::{Value, json};
+
+use super::ControllerOptions;
+use super::setup::Setup;
+use super::statements::Statements;
+use super::survey::survey;
+
+/// The characters that a customer managed policy may have.
+const QUOTA: usize = 6144;
+
+/// A policy, and what keeps it from being the whole answer.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Least {
+    pub policy: Value,
+    /// If its verdict is no pass, some calls were not played, and the policy may lack them.
+    pub report: Report,
+}
+
+/// Allows exactly what `check` would judge for these workloads, the checks that AWS only may make included.
+///
+/// # Errors
+/// When the release is not known, or the controller would not start.
+pub fn least(inputs: &Inputs, options: &ControllerOptions) -> Result<Least, Vec<InputError>> {
+    let setup = Setup::new(inputs, options, Setup::release(inputs, options)?, None)?;
+    let mut survey = survey(&setup, inputs, true);
+    let document = |asked: &Statements| json!({"Version": "2012-10-17", "Statement": asked.to_json()});
+    if document(&survey.asked).to_string().len() > QUOTA {
+        survey.asked.forget_names();
+    }
+    let mut report = Report::new([crate::unread(inputs), survey.findings].concat());
+    report.judged = survey.judged;
+    report.context.push(setup.describe());
+    Ok(Least { policy: document(&survey.asked), report })
+}

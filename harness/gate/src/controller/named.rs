@@ -1,0 +1,123 @@
+//! What manifests name in the account, which is taken to exist.
+
+use std::collections::BTreeSet;
+
+use seatrial_provision::controller::{Fields, split_list};
+use serde_json::Value;
+
+const INGRESS: &str = "alb.ingress.kubernetes.io/";
+const SERVICE: &str = "service.beta.kubernetes.io/aws-load-balancer-";
+
+#[derive(Default)]
+pub(super) struct Named {
+    /// Each list is one load balancer's, so its subnets are in different zones.
+    pub(super) subnets: Vec<Vec<String>>,
+    /// The tags by which an IngressClassParams selects subnets.
+    pub(super) subnet_tags: Vec<Vec<(String, String)>>,
+    pub(super) security_groups: BTreeSet<String>,
+    pub(super) certificates: BTreeSet<String>,
+    /// Those of Ingresses that may discover their certificates.
+    pub(super) hosts: BTreeSet<String>,
+    /// By ARN or name, as the rest are.
+    pub(super) web_acls: BTreeSet<String>,
+    pub(super) trust_stores: BTreeSet<String>,
+    /// With the type of their targets.
+    pub(super) target_groups: BTreeSet<(String, String)>,
+    /// Namespace and name.
+    pub(super) secrets: BTreeSet<(String, String)>,
+    pub(super) shield: bool,
+}
+
+impl Named {
+    pub(super) fn read<'a>(objects: impl Iterator<Item = &'a Value>) -> Self {
+        let mut named = Self::default();
+        for object in objects {
+            for (key, value) in object["metadata"]["annotations"].as_object().into_iter().flatten() {
+                if let Some(name) = key.strip_prefix(INGRESS).or(key.strip_prefix(SERVICE)) {
+                    named.annotation(object, name, value.text());
+                }
+            }
+            let spec = &object["spec"];
+            match object["kind"].text() {
+                "IngressClassParams" => named.params(spec),
+                "TargetGroupBinding" => named.binding(spec),
+                _ => {}
+            }
+        }
+        named.subnets.dedup();
+        named.web_acls.retain(|acl| !matches!(acl.as_str(), "" | "none"));
+        named
+    }
+
+    fn annotation(&mut self, object: &Value, name: &str, value: &str) {
+        let list = || split_list(value).map(String::from);
+        let found = |key: &str| strings_under(&serde_json::from_str(value).unwrap_or_default(), key);
+        match name {
+            "subnets" => self.subnets.push(list().collect()),
+            "security-groups" => self.security_groups.extend(list()),
+            "certificate-arn" | "ssl-cert" => self.certificates.extend(list()),
+            "wafv2-acl-arn" | "wafv2-acl-name" => self.web_acls.extend([value.into()]),
+            "shield-advanced-protection" => self.shield = true,
+            "mutual-authentication" => {
+                self.trust_stores.extend(found("trustStore").into_iter().filter(|store| !store.starts_with("arn:")))
+            }
+            "auth-idp-oidc" => {
+                self.secrets.extend(found("secretName").into_iter().map(|name| (object.namespace().into(), name)))
+            }
+            "listen-ports" if value.contains("HTTPS") => {
+                let spec = &object["spec"];
+                let hosts = spec["rules"]
+                    .items()
+                    .iter()
+                    .map(|rule| &rule["host"])
+                    .chain(spec["tls"].items().iter().flat_map(|tls| tls["hosts"].items()));
+                self.hosts.extend(hosts.filter_map(Value::as_str).map(str::to_lowercase));
+            }
+            _ if name.starts_with("actions.") => {
+                let groups = [found("targetGroupARN"), found("targetGroupName")].concat();
+                self.target_groups.extend(groups.into_iter().map(|group| (group, "instance".into())));
+            }
+            _ => {}
+        }
+    }
+
+    fn params(&mut self, spec: &Value) {
+        self.subnets.push(spec["subnets"]["ids"].strings());
+        if let Some(tags) = spec["subnets"]["tags"].as_object() {
+            self.subnet_tags.push(tags.iter().map(|(key, values)| (key.clone(), values[0].text().into())).collect());
+        }
+        self.certificates.extend(spec["certificateArn"].strings());
+        self.web_acls.extend(["wafv2AclArn", "wafv2AclName"].map(|key| spec[key].text().into()));
+    }
+
+    fn binding(&mut self, spec: &Value) {
+        let group = spec["targetGroupARN"].as_str().or(spec["targetGroupName"].as_str());
+        self.target_groups
+            .extend(group.map(|group| (group.into(), spec["targetType"].as_str().unwrap_or("ip").into())));
+        self.security_groups.extend(strings_under(&spec["networking"], "groupID"));
+    }
+
+    /// The names on each certificate to discover: one for all hosts, or one each. No host gets two.
+    pub(super) fn discoverable(&self, one_each: bool) -> Vec<Vec<String>> {
+        let under_a_star = |host: &str| {
+            host.split_once('.')
+                .is_some_and(|(first, parent)| first != "*" && self.hosts.contains(&format!("*.{parent}")))
+        };
+        let hosts: Vec<_> = self.hosts.iter().filter(|host| !under_a_star(host)).cloned().collect();
+        hosts.chunks(if one_each { 1 } else { hosts.len().max(1) }).map(<[String]>::to_vec).collect()
+    }
+}
+
+/// The strings under a key at any depth, whatever its case.
+fn strings_under(value: &Value, key: &str) -> Vec<String> {
+    match value {
+        Value::Array(items) => items.iter().flat_map(|item| strings_under(item, key)).collect(),
+        Value::Object(map) => (map.iter())
+            .flat_map(|(name, value)| match value.as_str() {
+                Some(text) if name.eq_ignore_ascii_case(key) => vec![text.to_owned()],
+                _ => strings_under(value, key),
+            })
+            .collect(),
+        _ => Vec::new(),
+    }
+}
