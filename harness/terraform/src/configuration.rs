@@ -38,6 +38,9 @@ pub struct ModuleCall {
     pub installed_version: Option<String>,
     /// Why this very source and version was not read, as a clause. `None` when it was.
     pub unread: Option<String>,
+    /// For a module that was not read, a text that is the same whenever its instances and their arguments are. `None`
+    /// if one of them is neither known nor some resource's or module's attribute.
+    pub arguments: Option<String>,
     /// The `version` argument, else the `source` argument.
     pub span: Span,
 }

@@ -9,6 +9,7 @@ mod folders;
 mod manifests;
 mod operators;
 mod plans;
+mod terraform;
 
 use seatrial_iam::{Decision, Request};
 use seatrial_inputs::{Inputs, Role};

@@ -5,8 +5,9 @@ use std::sync::Arc;
 use seatrial_source::Span;
 
 use super::{Evaluator, Outcome, Scope, Stop, failed};
+use crate::limits;
 use crate::syntax::Step;
-use crate::value::{Kind, List, Map, Reference, Value};
+use crate::value::{Hint, Kind, List, Map, Reference, Value};
 
 /// Whether something was done to an unknown that may fail once it is known. `try` and `can` must ask.
 #[derive(Default)]
@@ -65,8 +66,8 @@ impl Evaluator<'_> {
             _ => std::slice::from_ref(value),
         };
         self.spend(4 * items.len(), span)?;
-        if self.depth >= crate::limits::EXPRESSION_DEPTH {
-            return Err(crate::limits::exceeded(span, crate::limits::EXPRESSION_DEPTH, "splats in a row").into());
+        if self.depth >= limits::EXPRESSION_DEPTH {
+            return Err(limits::exceeded(span, limits::EXPRESSION_DEPTH, "splats in a row").into());
         }
         self.depth += 1;
         let each = |item: &Value| match (item.is_run(), item.optional()) {
@@ -111,15 +112,20 @@ pub(crate) fn index(value: &Value, key: &Value, span: &Span, doubts: &mut Doubts
             doubts.raise();
             let reason = if name.is_some() { value.reason() } else { key.reason() };
             let hint = match value.fallback().map(|other| index(other, key, span, doubts)) {
-                Some(Ok(other)) => crate::value::Hint::Fallback(other),
-                _ => crate::value::Hint::None,
+                Some(Ok(other)) => Hint::Fallback(other),
+                _ => Hint::None,
             };
             Value::hinted(reason, hint, span)
         }
         _ => return failed(format!("{} has no attribute or element", value.type_name())),
     };
-    let found = if reference.is_some() { Value { reference, ..found } } else { found };
-    Ok(if found.is_opaque() && found.is_identifier() { found.to_text().unwrap_or(found) } else { found })
+    let is_identifier =
+        matches!(&value.kind, Kind::Map(map) if map.is_open) && matches!(name, Some("id" | "arn" | "name"));
+    if is_identifier && matches!(found.hint(), Some(Hint::None)) {
+        let hole = Value { reference, ..Value::hinted(found.reason(), Hint::NotEmpty, &found.span) };
+        return Ok(hole.to_text().unwrap_or(hole));
+    }
+    Ok(if reference.is_some() { Value { reference, ..found } } else { found })
 }
 
 fn computed(to: &Reference, span: &Span) -> Value {

@@ -9,7 +9,7 @@ use seatrial_source::Span;
 use super::expression::within_limits;
 use super::{Evaluator, Instance, Outcome, Scope, Stop};
 use crate::syntax::{Block, Body, Expr};
-use crate::value::{Map, Reference, Value};
+use crate::value::{Kind, Map, Reference, Value};
 use crate::{Resource, limits, providers};
 
 /// What is said to Terraform, not to the provider.
@@ -58,7 +58,11 @@ impl Evaluator<'_> {
             return Ok((Repetition::Single, vec![only]));
         };
         let mut copies = Vec::new();
-        for item in self.items_of(collection, scope)? {
+        for mut item in self.items_of(collection, scope)? {
+            // Only a set may stand here. A list is one that a conditional would have made a set.
+            if matches!(item.key.kind, Kind::Number(_)) {
+                item.key = item.value.clone();
+            }
             self.spend(16 + item.key.bulk().size, span)?;
             let key = item.key.to_text().unwrap_or_else(|| item.key.clone());
             let suffix = match key.optional().unwrap_or(&key).as_str() {

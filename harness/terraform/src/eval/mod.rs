@@ -112,6 +112,7 @@ pub(crate) struct Evaluator<'a> {
     /// Each with the provider that it asks for, which is evaluated last.
     resources: Vec<(Resource, Rc<Instance>, String)>,
     module_calls: BTreeMap<(String, String), ModuleCall>,
+    signatures: HashMap<String, Option<String>>,
     depth: usize,
 }
 
@@ -138,6 +139,7 @@ pub(crate) fn root(
         instances: vec![Rc::new(root)],
         resources: Vec::new(),
         module_calls: BTreeMap::new(),
+        signatures: HashMap::new(),
         depth: 0,
     };
     evaluator.run().map_err(|stop| match stop {
@@ -156,7 +158,7 @@ impl Evaluator<'_> {
                 self.spend(1, &block.header)?;
                 match (block.kind.as_str(), &block.labels[..]) {
                     ("resource" | "data", _) => drop(self.named(&instance, name, &block.header)?),
-                    ("module", _) => drop(self.call(&instance, name, block)?),
+                    ("module", _) => self.sign_unread(&instance, name, block)?,
                     ("output", [label]) if next == 0 => {
                         outputs.insert(label.clone(), self.named(&instance, name, &block.header)?);
                     }
@@ -179,7 +181,9 @@ impl Evaluator<'_> {
             by_address: resources.iter().enumerate().map(|(index, it)| (it.address.clone(), index)).collect(),
             resources,
             outputs,
-            module_calls: self.module_calls.into_values().collect(),
+            module_calls: (self.module_calls.into_values())
+                .map(|call| ModuleCall { arguments: self.signatures.remove(&call.address).flatten(), ..call })
+                .collect(),
             directory: self.root,
         })
     }

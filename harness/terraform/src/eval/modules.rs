@@ -9,7 +9,7 @@ use super::blocks::{Copy, Repetition};
 use super::{Evaluator, Instance, Outcome, Scope, Stop};
 use crate::module::{Module, is_local};
 use crate::syntax::{Block, Step};
-use crate::value::{Map, Value};
+use crate::value::{Map, Reference, Value};
 use crate::{ModuleCall, limits};
 
 /// A `module` block within one instance of its caller.
@@ -103,6 +103,7 @@ impl Evaluator<'_> {
             version: version.as_ref().and_then(text),
             installed_version: None,
             unread: None,
+            arguments: None,
             span: shown.name_span.to(&shown.value.span),
         };
         self.spend(100 + (record.address.len() + record.source.len()) / 4, &block.header)?;
@@ -130,6 +131,21 @@ impl Evaluator<'_> {
         Ok((record, module))
     }
 
+    /// Records what each instance of a module that was not read is given.
+    pub(super) fn sign_unread(&mut self, caller: &Rc<Instance>, name: &str, block: &Block) -> Outcome<()> {
+        let Some(call) = self.call(caller, name, block)?.filter(|call| call.instances.is_err()) else { return Ok(()) };
+        let address = format!("module.{}", [&caller.path[..], &block.labels].concat().join(".module."));
+        for copy in &call.copies {
+            let skipped = ["source", "version", "count", "for_each", "depends_on", "providers"];
+            let arguments = self.body(&block.body, &skipped, &copy.scope)?.finish(&block.span);
+            self.loader.budget.reserve(arguments.bulk().size, &block.header)?;
+            let own = arguments.signature().filter(|_| copy.doubt.is_none() && caller.doubt.is_none());
+            let all = self.signatures.entry(address.clone()).or_insert(Some(String::new()));
+            *all = all.take().zip(own).map(|(all, own)| all + &caller.prefix + &copy.suffix + &own);
+        }
+        Ok(())
+    }
+
     /// The value of `module.NAME`. Only the output that the steps ask for is evaluated, since two modules may each
     /// take one of the other's.
     pub(super) fn outputs(&mut self, caller: &Rc<Instance>, name: &str, steps: &[Step], span: &Span) -> Outcome {
@@ -148,7 +164,10 @@ impl Evaluator<'_> {
             let instance = match &call.instances {
                 Ok(instances) => &instances[position],
                 Err(reason) => {
-                    values.push(Value::unknown(reason.clone(), span));
+                    let address = format!("{}{name}{}", caller.prefix, call.copies[position].suffix);
+                    self.spend(address.len() / 4, span)?;
+                    let reference = Some(Arc::new(Reference { address, path: Vec::new(), decoded: false }));
+                    values.push(Value { reference, ..Value::unknown(reason.clone(), span) });
                     continue;
                 }
             };

@@ -1,6 +1,7 @@
 //! The attributes that providers compute, where they follow from the configuration alone.
 
 mod aws;
+mod kubernetes;
 mod policy_document;
 
 pub use aws::AwsLocation;
@@ -26,8 +27,10 @@ pub(crate) fn complete(evaluator: &mut Evaluator, site: &Site, body: &mut Map) -
     let (names, outcome): (&[_], _) = match (site.kind, site.is_data) {
         ("aws_iam_policy_document", true) => {
             let arguments = body.clone().finish(span);
-            evaluator.loader.budget.reserve(arguments.bulk().size, span)?;
-            (&["json", "minified_json"], policy_document::render(&arguments).map(|policy| policy.json().finish(span)))
+            (
+                &["json", "minified_json"],
+                policy_document::render(&arguments, &evaluator.loader.budget).map(|policy| policy.json().finish(span)),
+            )
         }
         ("template_file", true) => {
             let variables = given("vars").map(|vars| vars.flattened().first().map_or(vars.clone(), |&one| one.clone()));

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use seatrial_source::Span;
 
 use crate::eval::{Outcome, failed};
+use crate::limits::Budget;
 use crate::value::{Kind, Map, Value};
 
 /// A document that others are merged into.
@@ -18,12 +19,13 @@ struct Merged {
     unknown_sid: Vec<usize>,
 }
 
-pub(super) fn render(arguments: &Value) -> Outcome {
+pub(super) fn render(arguments: &Value, budget: &Budget) -> Outcome {
     let span = &arguments.span;
     let documents = |names: [&str; 2]| names.into_iter().flat_map(|name| arguments.all(name)).collect::<Vec<_>>();
     let mut merged = Merged::default();
+    budget.reserve(arguments.bulk().size, span)?;
     for source in documents(["source_json", "source_policy_documents"]) {
-        merged.document(source, false)?;
+        merged.document(source, false, budget)?;
     }
     let version = arguments.get("version").cloned().unwrap_or_else(|| Value::string("2012-10-17", span));
     merged.header(Some(&version), arguments.get("policy_id"));
@@ -32,9 +34,9 @@ pub(super) fn render(arguments: &Value) -> Outcome {
         _ if block.is_opaque() => block.to_run(),
         _ => statement(block),
     });
-    merged.statements(own.collect(), Clash::WithinFails)?;
+    merged.statements(own.collect(), Clash::WithinFails, budget)?;
     for other in documents(["override_policy_documents", "override_json"]) {
-        merged.document(other, true)?;
+        merged.document(other, true, budget)?;
     }
     let mut policy = Map::default();
     let statements = (!merged.statements.is_empty()).then(|| Value::list(merged.statements, span));
@@ -55,12 +57,13 @@ enum Clash {
 }
 
 impl Merged {
-    fn document(&mut self, text: &Value, overrides: bool) -> Outcome<()> {
+    fn document(&mut self, text: &Value, overrides: bool, budget: &Budget) -> Outcome<()> {
         let doubt = text.is_run().then(|| text.reason());
         let text = text.optional().unwrap_or(text);
         if text.as_str() == Some("") {
             return Ok(());
         }
+        budget.spend(48 * text.bulk().size, &text.span)?;
         let document =
             text.decode_json().or_else(|error| failed(format!("a document is not JSON: {}", error.message)))?;
         if !document.is_opaque() {
@@ -71,7 +74,7 @@ impl Merged {
             false => statement.clone().doubted(doubt.as_ref()),
         };
         let statements = document.all("Statement").into_iter().map(each).collect();
-        self.statements(statements, if overrides { Clash::Replaces } else { Clash::Fails })
+        self.statements(statements, if overrides { Clash::Replaces } else { Clash::Fails }, budget)
     }
 
     fn header(&mut self, version: Option<&Value>, id: Option<&Value>) {
@@ -81,7 +84,7 @@ impl Merged {
         self.id = id.filter(|id| id.as_str() != Some("")).cloned().or(self.id.take());
     }
 
-    fn statements(&mut self, statements: Vec<Value>, clash: Clash) -> Outcome<()> {
+    fn statements(&mut self, statements: Vec<Value>, clash: Clash, budget: &Budget) -> Outcome<()> {
         let first_new = self.statements.len();
         // Those before this position give way to a repeated Sid. With the others, Terraform would fail.
         let replaceable = match clash {
@@ -96,6 +99,7 @@ impl Merged {
                 self.statements.push(statement);
                 continue;
             };
+            budget.spend(self.statements.len() / 8, &statement.span)?;
             let mut rivals: Vec<usize> = self.unknown_sid.extract_if(.., |at| *at < replaceable).collect();
             match sid.as_str() {
                 Some(name) => {
@@ -213,6 +217,9 @@ fn principals(blocks: &[&Value]) -> Option<Value> {
         && matches!(&only.all("identifiers")[..], [identifier] if identifier.as_str() == Some("*"))
     {
         return Some(Value::string("*", span));
+    }
+    if blocks.iter().all(|block| block.is_opaque()) {
+        return Some(Value::unknown(blocks[0].reason(), span));
     }
     let mut types = Groups::<Vec<Value>>::default();
     for block in blocks {

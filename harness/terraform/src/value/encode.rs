@@ -10,6 +10,19 @@ impl Value {
         text
     }
 
+    /// A text that equal values share, in which an attribute that is not known stands by its name.
+    pub(crate) fn signature(&self) -> Option<String> {
+        let text = self.json();
+        let segment = |segment| match segment {
+            Segment::Literal(text, _) => Some(text.to_owned()),
+            Segment::Hole(hole) => {
+                let fallback = hole.fallback().map_or(Some(String::new()), Value::signature)?;
+                Some(format!("<{:?}{fallback}>", hole.reference()?))
+            }
+        };
+        text.segments().map(segment).collect()
+    }
+
     fn write_json(&self, out: &mut Text) {
         let span = &self.span;
         match &self.kind {

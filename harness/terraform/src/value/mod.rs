@@ -66,6 +66,8 @@ pub(crate) enum Hint {
     None,
     /// The length of a list that is partly known.
     AtLeast(f64),
+    /// A resource's id, ARN or name.
+    NotEmpty,
     /// What `try` gives if the attribute turns out to be absent.
     Fallback(Value),
     /// In a collection: any number of elements, none included, each like this one.
@@ -317,11 +319,21 @@ impl Value {
         self.get(name).map(Value::flattened).unwrap_or_default()
     }
 
-    pub(crate) fn flattened(&self) -> Vec<&Value> {
+    /// The elements of a list and of the lists within it. A lone value is one element, and null is none.
+    pub fn flattened(&self) -> Vec<&Value> {
         match &self.kind {
             Kind::List(list) => list.items.iter().flat_map(Value::flattened).collect(),
             Kind::Null => Vec::new(),
             _ => vec![self],
+        }
+    }
+
+    /// The elements of a list, or the values of a map.
+    pub fn members(&self) -> Option<Vec<&Value>> {
+        match &self.kind {
+            Kind::List(list) => Some(list.items.iter().collect()),
+            Kind::Map(map) => Some(map.pairs().map(|(_, value)| value).collect()),
+            _ => None,
         }
     }
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use seatrial_source::{Part, Span, Unknown};
 
-use super::{Bulk, Kind, Value};
+use super::{Bulk, Hint, Kind, Value};
 
 #[derive(Debug, Clone)]
 pub(crate) struct Text {
@@ -106,8 +106,8 @@ impl Text {
         if self.bulk.known {
             return self.literal == text;
         }
-        // A resource's id, ARN or name is never empty.
-        let shortest = self.literal.len() + self.holes().filter(|hole| hole.is_identifier()).count();
+        let shortest =
+            self.literal.len() + self.holes().filter(|hole| matches!(hole.hint(), Some(Hint::NotEmpty))).count();
         text.len() >= shortest && text.starts_with(self.prefix()) && text.ends_with(self.suffix())
     }
 
@@ -183,12 +183,11 @@ impl Text {
 }
 
 impl Value {
-    /// Whether it is a resource's own id, ARN or name.
-    pub(crate) fn is_identifier(&self) -> bool {
-        self.fallback().is_none()
-            && self
-                .reference()
-                .is_some_and(|to| matches!(&to.path[..], [name] if ["id", "arn", "name"].contains(&name.as_str())))
+    /// Of a string such as `"${cluster.id}/namespaces/shop"`, its one hole and the known text after it.
+    pub fn hole_and_rest(&self) -> Option<(&Value, &str)> {
+        let Kind::String(text) = &self.kind else { return None };
+        let [Piece::Hole(hole), ..] = &text.pieces[..] else { return None };
+        (text.holes().count() == 1).then(|| (hole, text.literal()))
     }
 
     /// The value as a string, which it keeps its reference through.

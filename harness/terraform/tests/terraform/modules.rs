@@ -78,3 +78,18 @@ fn providers_are_inherited_or_passed() {
         configuration.resources().iter().map(|it| it.provider.as_ref()?.body.get("host")?.as_str()).collect();
     assert_eq!(hosts, [Some("admin"), None, Some("plain"), Some("admin")]);
 }
+
+#[test]
+fn an_unread_modules_arguments_can_be_compared() {
+    let arguments = |local: &str| {
+        let source = format!(
+            "variable \"u\" {{}}\nlocals {{ a = {local} }}\nmodule \"eks\" {{ source = \"a/b/c\" }}\n\
+             module \"irsa\" {{\n source = \"a/b/d\"\n a = local.a\n}}\n"
+        );
+        root(&[("main.tf", &source)]).module_calls.remove(1).arguments
+    };
+    assert_eq!(arguments("[1 + 1, module.eks.arn]").unwrap(), arguments("[2, \"${module.eks.arn}\"]").unwrap());
+    assert_ne!(arguments("module.eks.arn"), arguments("module.eks.id"));
+    assert_ne!(arguments("true"), arguments("false"));
+    assert_eq!(arguments("!var.u"), None);
+}

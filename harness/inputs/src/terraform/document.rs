@@ -1,0 +1,73 @@
+//! A policy's text, as an expression gives it, to its tree.
+
+use seatrial_iam::PolicyKind;
+use seatrial_source::{Entry, Node, Value as Tree};
+use seatrial_terraform::Value;
+
+use crate::forms::document::is_policy;
+use crate::forms::fields::entry;
+
+/// The document in a string. With a doubt, none of its statements is sure to apply.
+pub(super) fn tree(text: &Value, kind: Option<PolicyKind>, doubt: Option<&str>) -> Node {
+    // Whoever parses the policy reports text that is not JSON.
+    let Ok(document) = text.decode_json() else { return text.to_node() };
+    let mut node = document.to_node();
+    let (statements, place) = match &mut node.value {
+        Tree::Map(entries) => match entries.iter_mut().find(|entry| entry.key.as_str() == Some("Statement")) {
+            Some(entry) => (document.all("Statement"), &mut entry.value.value),
+            None => return node,
+        },
+        list @ Tree::List(_) => (document.flattened(), list),
+        _ => return node,
+    };
+    if doubt.is_some() || !document.is_known() {
+        *place = Tree::List(statements.into_iter().map(|it| statement(it, kind, doubt)).collect());
+    }
+    node
+}
+
+/// A statement that may be absent is one whose condition is unknown: it matters only for the requests it matches.
+fn statement(value: &Value, kind: Option<PolicyKind>, doubt: Option<&str>) -> Node {
+    let own_doubt = value.optional().and(value.why_unknown());
+    let mut node = value.optional().unwrap_or(value).to_node();
+    let Tree::Map(entries) = &mut node.value else { return node };
+    drop_what_would_be_refused(entries, kind);
+    if let Some(why) = own_doubt.as_deref().or(doubt) {
+        // Two statements that are never there together may share a Sid.
+        entries.retain(|entry| !matches!(entry.key.as_str(), Some("Condition" | "Sid")));
+        entries
+            .push(entry("Condition", Node::unknown(format!("the statement may be absent: {why}"), node.span.clone())));
+    }
+    node
+}
+
+/// An element that is wholly unknown may turn out absent, so it is no ground for calling the policy malformed.
+fn drop_what_would_be_refused(entries: &mut Vec<Entry>, kind: Option<PolicyKind>) {
+    let is_open = |node: &Node| node.as_unknown().is_some_and(|unknown| unknown.parts.is_empty());
+    let may_be_absent =
+        |node: &Node| is_open(node) || node.as_list().is_some_and(|all| !all.is_empty() && all.iter().all(is_open));
+    let refused: &[_] = match kind {
+        Some(PolicyKind::Trust) => &["Resource", "NotResource", "NotPrincipal"],
+        Some(PolicyKind::Identity | PolicyKind::Scp) => &["Principal", "NotPrincipal"],
+        _ => &[],
+    };
+    entries.retain(|entry| !(refused.contains(&entry.key.as_str().unwrap_or_default()) && may_be_absent(&entry.value)));
+    for pair in [["NotAction", "Action"], ["NotResource", "Resource"], ["NotPrincipal", "Principal"]] {
+        if let [Some(one), Some(other)] = pair.map(|name| entries.iter().position(|it| it.key.as_str() == Some(name)))
+            && let Some(at) = [one, other].into_iter().find(|&at| may_be_absent(&entries[at].value))
+        {
+            entries.remove(at);
+        }
+    }
+}
+
+/// The strings within a value that hold a policy.
+pub(super) fn find(value: &Value) -> Vec<Node> {
+    match value.members() {
+        Some(members) => members.into_iter().flat_map(find).collect(),
+        None => Some(tree(value, None, None))
+            .filter(|node| node.as_str().is_none() && is_policy(node))
+            .into_iter()
+            .collect(),
+    }
+}
