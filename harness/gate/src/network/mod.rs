@@ -26,7 +26,7 @@ impl<'a> Clusters<'a> {
     fn read(inputs: &'a Inputs, server: ApiServer) -> Result<Self, Vec<InputError>> {
         let nodes = Vec::from_iter(inputs.objects.iter().map(|object| &object.node));
         match (kops::clusters(&nodes), hypershift::clusters(&nodes, server)) {
-            (Ok(kops), Ok(hosted)) => Ok(Self { kops, hosted, aks: Vec::new() }),
+            (Ok(kops), Ok(hosted)) => Ok(Self { kops, hosted, aks: crate::aks::exposures(inputs) }),
             (kops, hosted) => Err(kops.err().into_iter().chain(hosted.err()).collect()),
         }
     }
