@@ -211,6 +211,8 @@ impl Authorizer {
         let namespace = if binding.role.kind.is("ClusterRole") { Some("") } else { binding.meta.namespace.known() };
         let key = namespace.zip(binding.role.name.known()).filter(|_| binding.role.doubt().is_none());
         let exact = key.and_then(|(namespace, name)| self.role(namespace, name));
+        // A ClusterRoleBinding finds no Role, even one with a ClusterRole's name.
+        let exact = exact.filter(|role| binding.role.kind.is(role.meta.kind));
         let candidates: Vec<&Arc<Role>> = match (key, exact) {
             (_, Some(_)) => Vec::new(),
             (Some(_), None) => self.unplaced_roles.iter().collect(),

@@ -13,7 +13,7 @@ use crate::danger::dangers;
 use crate::object::{Meta, Principal, RoleRef};
 use crate::rule::{Right, Target};
 use crate::text::{Text, Truth};
-use crate::user::{ANONYMOUS, MASTERS, SERVICE_ACCOUNTS, UNAUTHENTICATED};
+use crate::user::{MASTERS, SERVICE_ACCOUNTS, UNAUTHENTICATED};
 use crate::{Authorizer, Binding, Danger, Doubt, GROUP, Grant, Object, Request, Role, Subject, User, witness};
 
 /// Beyond this many single rights, a changed rule is not broken down.
@@ -128,14 +128,14 @@ fn stood_for(binding: &Binding) -> Option<&str> {
 }
 
 /// A user who is the subject, with no more groups than follow from that.
-fn member(principal: &Principal) -> User {
+fn member(principal: &Principal, stranger: &str) -> User {
     match principal {
         Principal::User(name) => User::authenticated(name, None::<String>),
-        Principal::Group(group) if group == UNAUTHENTICATED => User::new("", [group]),
+        Principal::Group(group) if group == UNAUTHENTICATED => User::new(stranger, [group]),
         Principal::Group(group) if group.strip_prefix(SERVICE_ACCOUNTS).is_some_and(|rest| rest.starts_with(':')) => {
-            User::authenticated("", [SERVICE_ACCOUNTS, group])
+            User::authenticated(stranger, [SERVICE_ACCOUNTS, group])
         }
-        Principal::Group(group) => User::authenticated("", [group]),
+        Principal::Group(group) => User::authenticated(stranger, [group]),
     }
 }
 
@@ -144,6 +144,7 @@ fn only_in<'a>(side: &'a Authorizer, other: &'a Authorizer, doubts: &mut Vec<Dou
     doubts.extend(
         uncertain(side).into_iter().filter(|(signature, _)| !shared.contains(signature)).map(|(_, doubt)| doubt),
     );
+    let stranger = stranger(other);
     let mut changes: BTreeMap<(Principal, &str, Target<'_>), Change> = BTreeMap::new();
     for binding in side.bindings() {
         let Some(namespace) = binding.meta.namespace.known() else { continue };
@@ -153,7 +154,7 @@ fn only_in<'a>(side: &'a Authorizer, other: &'a Authorizer, doubts: &mut Vec<Dou
             let user = if stood_for(binding).is_some() {
                 User::new(subject.name.to_string(), None::<String>)
             } else {
-                member(&principal)
+                member(&principal, &stranger)
             };
             let was_bound = other.bindings_of(&user, namespace).any(|(same, ..)| {
                 same.meta.namespace == binding.meta.namespace && !same.role.differs_from(&binding.role)
@@ -185,7 +186,6 @@ fn only_in<'a>(side: &'a Authorizer, other: &'a Authorizer, doubts: &mut Vec<Dou
                     }
                     let key = (principal.clone(), namespace, right.target);
                     if !changes.contains_key(&key) {
-                        let user = named(&user, &principal, other);
                         let Some(witness) = witness::find(right, namespace, &user, side, other) else {
                             doubts.push(Doubt::new(
                                 format!("no request shows how a rule of {} changed", held.source),
@@ -193,7 +193,7 @@ fn only_in<'a>(side: &'a Authorizer, other: &'a Authorizer, doubts: &mut Vec<Dou
                             ));
                             continue;
                         };
-                        changes.insert(key.clone(), Change::new(&grant, right, was_bound, user, witness));
+                        changes.insert(key.clone(), Change::new(&grant, right, was_bound, user.clone(), witness));
                     }
                     changes.entry(key).and_modify(|change| change.add(right));
                 }
@@ -205,17 +205,11 @@ fn only_in<'a>(side: &'a Authorizer, other: &'a Authorizer, doubts: &mut Vec<Dou
     changes
 }
 
-/// A group's member gets a name that no binding has.
-fn named(user: &User, principal: &Principal, other: &Authorizer) -> User {
-    let is_free =
-        |name: &String| other.bindings().all(|binding| binding.subjects.iter().all(|subject| !subject.name.is(name)));
-    let preferred = if user.groups == [UNAUTHENTICATED] { ANONYMOUS } else { "someone" };
-    match principal {
-        Principal::User(_) => user.clone(),
-        Principal::Group(_) => {
-            User::new(witness::fresh_names(preferred).find(is_free).unwrap_or_default(), &user.groups)
-        }
-    }
+/// A name that no binding has, for a member of a group.
+fn stranger(side: &Authorizer) -> String {
+    let subjects = side.bindings().flat_map(|binding| &binding.subjects);
+    let taken: BTreeSet<&str> = subjects.filter_map(|subject| subject.name.known()).collect();
+    witness::fresh_names("someone").find(|name| !taken.contains(name.as_str())).unwrap_or_default()
 }
 
 /// Every grant that turns on an unknown value, under a text that is equal for the same grant on the other side.

@@ -12,9 +12,15 @@ pub(crate) fn diff(old: &Inputs, new: &Inputs) -> Result<Option<Comparison>, Vec
     if !has_rbac(old) && !has_rbac(new) {
         return Ok(None);
     }
-    let (old, new) = match [old, new].map(|side| load(side, Version::default(), None)) {
-        [Ok(old), Ok(new)] => (old, new),
-        sides => return Err(sides.into_iter().filter_map(Result::err).flatten().collect()),
+    let both = |namespace: Option<&str>| match [old, new].map(|side| load(side, Version::default(), namespace)) {
+        [Ok(old), Ok(new)] => Ok((old, new)),
+        sides => Err(sides.into_iter().filter_map(Result::err).flatten().collect::<Vec<_>>()),
+    };
+    let (old, new) = both(None)?;
+    // A side that shows where its objects are applied speaks for one that does not.
+    let (old, new) = match (old.namespace.as_str(), new.namespace.as_str()) {
+        ("default", shown) | (shown, "default") if shown != "default" => both(Some(shown))?,
+        _ => (old, new),
     };
     let changes = seatrial_rbac::compare(&old.authorizer, &new.authorizer);
     let mut comparison =
