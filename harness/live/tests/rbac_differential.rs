@@ -129,7 +129,8 @@ impl Tally {
     fn compare(&mut self, what: &str, question: &str, seen: Option<PortError>, modelled: Result<(), Rejection>) {
         let seen: Answer = seen.map(|error| match error {
             PortError::Refused(refusal) => (refusal.status, refusal.message),
-            other => panic!("{question}: {other}"),
+            // The port takes any 500 for a broken server, but one is how a `roleRef` of no known kind is refused.
+            other => (500, other.to_string().split(" answered 500: ").last().unwrap().to_owned()),
         });
         let modelled: Answer = modelled.err().map(|rejection| match rejection {
             Rejection::Refused(refusal) => (refusal.status, refusal.message),
