@@ -52,7 +52,9 @@ impl Condition {
         };
         let passes = |value| self.passes(value, request);
         match (self.operator.set, values) {
+            // To a set operator, an empty string is an empty set.
             (Some(Quantifier::ForAllValues), [only]) => passes(only).or(|| is_empty(only)),
+            (Some(Quantifier::ForAnyValue), [only]) => passes(only).and(|| !is_empty(only)),
             (Some(Quantifier::ForAllValues), _) => Truth::all(values, passes),
             (Some(Quantifier::ForAnyValue), _) => Truth::any(values, passes),
             (None, []) => Truth::perhaps(self.operator.test == Test::Null || self.when_absent() != Truth::False),

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use seatrial_iam::{Lint, LintKind, Policy, PolicyKind, Quota};
-use seatrial_inputs::{Inputs, NamedPolicy};
+use seatrial_inputs::{Inputs, NamedPolicy, Role};
 use seatrial_report::{Finding, Severity};
 use seatrial_source::{InputError, Span};
 
@@ -41,12 +41,13 @@ pub(crate) fn check(inputs: &Inputs, options: &CheckOptions, judged: &mut Judged
             has_permissions |= kind == PolicyKind::Identity;
             judged.subject(format!("policy {}", named.name));
             // A file's name is no identity: the gate's two sides may lie in different files.
-            let object = super::pairs::is_placed(named).then(|| format!("policy {}", named.name));
+            let object = named.is_placed().then(|| format!("policy {}", named.name));
             judged.extend(findings.into_iter().map(|mut finding| {
                 finding.object = object.clone();
                 finding
             }));
         }
+        judged.extend(inputs.roles.iter().filter_map(inline_size));
     }
     if has_permissions && !for_controller {
         let note =
@@ -66,7 +67,7 @@ fn faults(named: &NamedPolicy, policy: &Policy) -> Vec<Finding> {
     let size = match policy.kind() {
         PolicyKind::Trust => too_large(policy.size(), Quota::Trust, "a trust policy", policy.span())
             .map(|finding| finding.help("shorten it, or have the account's quota raised")),
-        PolicyKind::Identity | PolicyKind::Boundary => {
+        PolicyKind::Identity | PolicyKind::Boundary if !named.inline => {
             too_large(policy.size(), Quota::Managed, "a managed policy", policy.span())
                 .map(|finding| finding.help("split it in two, and attach both"))
         }
@@ -85,6 +86,17 @@ fn finding(lint: Lint) -> Finding {
     let mut finding = Finding::new(rule, severity, lint.message).at(&lint.span, "");
     finding.help.extend(lint.help);
     finding
+}
+
+fn inline_size(role: &Role) -> Option<Finding> {
+    let inline = role.policies.iter().filter(|named| named.inline).filter_map(|named| named.policy().ok());
+    let finding = too_large(
+        inline.map(|policy| policy.size()).sum(),
+        Quota::RoleInline,
+        "all the inline policies of a role",
+        &role.span,
+    )?;
+    Some(finding.object(format!("role {}", role.name)).help("move some statements to a managed policy"))
 }
 
 fn too_large(size: usize, quota: Quota, what: &str, span: &Span) -> Option<Finding> {

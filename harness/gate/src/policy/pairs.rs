@@ -58,8 +58,8 @@ pub(crate) fn pairs(old: &Inputs, new: &Inputs) -> Result<Vec<Pair>, Vec<InputEr
         pairing.role(role);
     }
 
-    let names = loose.clone().map(|side| side.into_iter().filter(|own| is_placed(own)).map(name).collect::<Vec<_>>());
-    let is_named = |policy: &&NamedPolicy| is_placed(policy) && names.iter().all(|side| side.contains(&name(policy)));
+    let names = loose.clone().map(|side| side.into_iter().filter(|own| own.is_placed()).map(name).collect::<Vec<_>>());
+    let is_named = |policy: &&NamedPolicy| policy.is_placed() && names.iter().all(|side| side.contains(&name(policy)));
     let named = loose.each_mut().map(|side| side.extract_if(.., |policy| is_named(policy)).collect());
     if loose.iter().any(|side| !side.is_empty()) {
         let [old, new] = pairing.permissions(loose, [None, None]);
@@ -77,7 +77,7 @@ pub(crate) fn pairs(old: &Inputs, new: &Inputs) -> Result<Vec<Pair>, Vec<InputEr
 
 /// A file is known by its own name, since the sides lie in different folders or revisions.
 fn name(policy: &NamedPolicy) -> &str {
-    if is_placed(policy) { &policy.name } else { policy.name.rsplit(['/', '\\', ':']).next().unwrap_or_default() }
+    if policy.is_placed() { &policy.name } else { policy.name.rsplit(['/', '\\', ':']).next().unwrap_or_default() }
 }
 
 /// By name. If that leaves one on each side, it was renamed.
@@ -171,7 +171,7 @@ impl Pairing {
             if trust { PolicySet { resource: parsed, ..PolicySet::default() } } else { Vec::from_iter(parsed).into() }
         });
         // A policy that only denies is a guard rail for others, so it is compared by what it leaves of everything.
-        if is_placed(policy) && sets.iter().all(|set| seatrial_iam::beyond(set, &[]).exists() == Some(false)) {
+        if policy.is_placed() && sets.iter().all(|set| seatrial_iam::beyond(set, &[]).exists() == Some(false)) {
             for set in &mut sets {
                 if trust {
                     set.rcps.push(Vec::from_iter(std::mem::replace(
@@ -184,12 +184,7 @@ impl Pairing {
             }
         }
         let [old, new] = sets;
-        let object = (is_placed(policy) || !is_only).then(|| format!("policy {}", name(policy)));
+        let object = (policy.is_placed() || !is_only).then(|| format!("policy {}", name(policy)));
         self.pairs.push(Pair { object, role: None, trust, old, new });
     }
-}
-
-/// Whether something other than its file names it.
-pub(super) fn is_placed(policy: &NamedPolicy) -> bool {
-    policy.name != policy.span().file().name()
 }

@@ -98,20 +98,18 @@ impl KeySearch<'_> {
         if !self.may_be_present() {
             return Ok(None);
         }
-        let mut demands: Vec<Demand<'_>> = self.on_values().collect();
-        if let Some(value) = self.value(&demands)? {
+        if let Some(value) = self.value(&self.on_values().collect::<Vec<_>>())? {
             return Ok(self.confirmed(Held::One(value)));
         }
-        // `ForAllValues:` takes an empty string for an empty set. What `Null` says to that is unsettled, so it is
-        // never a witness.
-        demands.retain(|(condition, wanted)| !(*wanted && condition.operator.set == Some(Quantifier::ForAllValues)));
+        // An empty string is an empty set to some operators and a value to others. It is too odd for a witness.
         let empty = Held::One(Text::new(""));
-        let may_hold = |(condition, wanted): &Demand<'_>| {
+        let may_hold = |(condition, wanted): Demand<'_>| {
             condition.patterns().any(|pattern| pattern.is_open())
-                || values::meets(condition.holds_for(&empty, self.setting.request), *wanted, Reading::Possible)
+                || values::meets(condition.holds_for(&empty, self.setting.request), wanted, Reading::Possible)
         };
-        let differs = self.setting.reading == Reading::Possible && demands.len() < self.on_values().count();
-        Ok((differs && self.usage.family == Some(Family::Text) && demands.iter().all(may_hold)).then(|| empty.clone()))
+        let is_special = self.usage.multivalued && self.usage.family == Some(Family::Text);
+        let possible = self.setting.reading == Reading::Possible && is_special && self.on_values().all(may_hold);
+        Ok(possible.then_some(empty))
     }
 
     /// A set of values.
@@ -147,6 +145,10 @@ impl KeySearch<'_> {
             if !values.contains(&value) {
                 values.push(value);
             }
+        }
+        if values == [Text::new("")] {
+            // Alone it would count as an empty set.
+            values.push(Text::new(""));
         }
         Ok(Some(Held::Many(values)))
     }

@@ -180,11 +180,7 @@ impl<'s, 'a> Search<'s, 'a> {
             };
             Some(Doubt::new(format!("it turns on the value of `${{{name}}}` in a way that was not worked out"), span))
         };
-        let unsettled = || {
-            tests()
-                .filter_map(|test| self.theory.unsettled(test))
-                .min_by_key(|doubt| doubt.reason.contains("empty string"))
-        };
+        let unsettled = || tests().find_map(|test| self.theory.unsettled(test));
         tests().find_map(Test::unknown).or_else(unsettled).or_else(|| tests().find_map(variable))
     }
 }

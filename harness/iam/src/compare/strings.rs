@@ -194,7 +194,11 @@ impl<'a> Finder<'a> {
         if let Some(word) = likely().find(fits) {
             return Ok(Some(word));
         }
-        let shortest = automaton::shortest(wanted, unwanted, self.budget)?;
+        let mut shortest = automaton::shortest(wanted, unwanted, self.budget)?;
+        if shortest.as_deref() == Some("") {
+            let nonempty = Pattern::glob("?*", Mode::Plain);
+            shortest = automaton::shortest(&[wanted, &[&nonempty]].concat(), unwanted, self.budget)?.or(shortest);
+        }
         Ok(shortest.map(|shortest| likely().flat_map(|word| examples::variants(&word)).find(fits).unwrap_or(shortest)))
     }
 }

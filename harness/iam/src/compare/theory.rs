@@ -76,7 +76,6 @@ impl Theory<'_> {
             None if usage.multivalued && operator.test == crate::operator::Test::Null => "an empty set",
             None if usage.multivalued => "a multivalued key",
             Some(Quantifier::ForAnyValue) if operator.if_exists => "an absent key",
-            Some(Quantifier::ForAllValues) => "an empty string",
             _ if operator.test == crate::operator::Test::Arn && operator.negated => "a value that is no ARN",
             _ => return None,
         };

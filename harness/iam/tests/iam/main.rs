@@ -1,0 +1,17 @@
+//! The crate through its public interface.
+
+#![cfg(test)]
+
+mod comparison;
+mod conditions;
+mod corpus;
+mod explanations;
+mod generators;
+mod grammar;
+mod laws;
+mod lints;
+mod matching;
+mod order;
+mod support;
+mod trust;
+mod unknowns;
