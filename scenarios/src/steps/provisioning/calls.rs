@@ -10,7 +10,7 @@ fn record(world: &World) -> &[Recorded] {
     &world.provisioning.record
 }
 
-fn is_write(action: &str) -> bool {
+pub(super) fn is_write(action: &str) -> bool {
     !["Describe", "Get", "List"].iter().any(|verb| action.split(':').nth(1).is_some_and(|name| name.starts_with(verb)))
 }
 

@@ -1,14 +1,14 @@
-//! `seatrial check` on the controller and the role that the other steps describe. It uses no back end.
+//! `check`, `trace` and `iam least` on the controller and the role that the other steps describe. They use no back end.
 
 use cucumber::gherkin::Step;
 use cucumber::{given, then, when};
 use seatrial_gate::CheckOptions;
-use seatrial_gate::controller::{ControllerOptions, Subnets};
+use seatrial_gate::controller::{self, ControllerOptions, Subnets, Trace, TracedStep};
 use seatrial_inputs::Inputs;
 use seatrial_report::{Report, Severity, Verdict};
 use serde_json::Value;
 
-use super::{key_value, objects, same_set};
+use super::{calls, key_value, list, objects, role, same_set, shown};
 use crate::{StepError, StepResult, World, ensure};
 
 const EXAMPLE_ISSUER: &str = "oidc.eks.us-east-1.amazonaws.com/id/EXAMPLE";
@@ -17,6 +17,7 @@ const EXAMPLE_ISSUER: &str = "oidc.eks.us-east-1.amazonaws.com/id/EXAMPLE";
 pub(super) struct State {
     region: Option<String>,
     report: Option<Report>,
+    trace: Option<Trace>,
 }
 
 fn inputs<'a>(name: &str, documents: impl IntoIterator<Item = &'a Value>) -> Result<Inputs, StepError> {
@@ -119,5 +120,53 @@ fn finding(world: &mut World, severity: String, rule: String, text: String) -> S
         labels.chain([&it.message]).chain(&it.notes).chain(&it.help)
     });
     ensure!(texts.any(|said| said.contains(&text)), "it has no such finding{}", findings(report));
+    Ok(())
+}
+
+#[then(expr = "the check's table says of {string}: {}")]
+fn table_row(world: &mut World, feature: String, expected: String) -> StepResult {
+    let rows = || report(world).into_iter().flat_map(|report| &report.tables).flat_map(|table| &table.rows);
+    let Some([_, said @ ..]) = rows().find(|row| row.first() == Some(&feature)).map(Vec::as_slice) else {
+        return Err(StepError::failed(format!("its rows are: {}", shown(rows().filter_map(|row| row.first())))));
+    };
+    let said = said.join(" ");
+    ensure!(said.trim() == expected, "it says: {said}");
+    Ok(())
+}
+
+/// Each state is a file, or `nothing`.
+#[when(expr = "I trace {string}")]
+fn trace_states(world: &mut World, states: String) -> StepResult {
+    let read = |state: &String| if state == "nothing" { Ok(Inputs::default()) } else { world.inputs(&[state]) };
+    let states = list(&states).iter().map(read).collect::<Result<Vec<_>, _>>()?;
+    world.provisioning.commands.trace = Some(controller::trace(&states, &options(world)?)?);
+    Ok(())
+}
+
+fn traced(world: &World, number: usize) -> Result<&TracedStep, StepError> {
+    let step = world.provisioning.commands.trace.as_ref().and_then(|trace| trace.steps.get(number.checked_sub(1)?));
+    step.ok_or_else(|| StepError::failed(format!("no trace has a step {number}")))
+}
+
+#[then(expr = "step {int} of the trace writes: {}")]
+fn traced_writes(world: &mut World, number: usize, expected: String) -> StepResult {
+    let actions = traced(world, number)?.calls.iter().map(|call| &*call.action);
+    same_set("its writes", &expected, actions.filter(|action| calls::is_write(action)))
+}
+
+#[then(expr = "step {int} of the trace stops at a denied {string}")]
+fn traced_stop(world: &mut World, number: usize, action: String) -> StepResult {
+    let last = traced(world, number)?.calls.last();
+    let said = last.map(|call| format!("{} (denied: {})", call.action, call.denied));
+    ensure!(last.is_some_and(|call| call.denied && call.action == action), "its last call is {}", shown(said));
+    Ok(())
+}
+
+#[given(expr = "the controller's role has only the least policy for {string}")]
+fn least_policy(world: &mut World, path: String) -> StepResult {
+    let mut options = options(world)?;
+    options.policies = None;
+    let least = controller::least(&world.inputs(&[&path])?, &options)?;
+    role::replaced(world).policies = vec![least.policy];
     Ok(())
 }
