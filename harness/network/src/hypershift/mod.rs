@@ -70,6 +70,9 @@ impl<'a> Hosted<'a> {
         };
 
         let name = text(node, "metadata.name")?;
+        if name.is_empty() {
+            return Err(malformed(place(node, "metadata"), "a hosted cluster needs `metadata.name`".to_owned()));
+        }
         let namespace = Some(text(node, "metadata.namespace")?).filter(|text| !text.is_empty()).unwrap_or("default");
         let platform = choice(node, "spec.platform.type", PLATFORMS)?;
         let is_azure = platform == "Azure" && !is_v1alpha1;

@@ -315,6 +315,7 @@ fn malformed_settings_are_bad_input_and_other_objects_are_passed_over() {
     let good = text("v1beta1", "type: AWS", LB, LIST);
     for (from, to, message) in [
         ("v1beta1", "v2", "`apiVersion` must be one of"),
+        ("name: a.b, ", "", "needs `metadata.name`"),
         ("type: AWS", "type: aws", "`spec.platform.type` must be one of"),
         ("APIServer", "Ignition", "no `servicePublishingStrategy`"),
         ("apiServer: {", "apiServer: {port: 70000, ", "must be a port number"),

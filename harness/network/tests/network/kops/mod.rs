@@ -1,3 +1,6 @@
+mod on_aws;
+mod on_gce;
+
 use seatrial_network::Target::{Api, CiliumEtcd, KopsController, NodePort, Ssh};
 use seatrial_network::kops::{Cluster, Firewall, aws, clusters, gce};
 use seatrial_source::{File, InputError, parse_yaml};
@@ -95,64 +98,6 @@ fn the_rules_equal_those_that_kops_writes() {
 }
 
 #[test]
-fn a_long_name_is_cut_and_hashed_on_gce() {
-    let long = "minimal-gce-with-a-very-very-very-very-very-long-name.example.com";
-    let named = |name: &str| {
-        read(&manifest("v1alpha2", "cloudProvider: gce", PLAIN).replace("a.test", name)).unwrap().remove(0)
-    };
-    let cluster = named(long);
-    let rule = gce_rule(&cluster, "ssh-external-to-node").unwrap();
-    assert_eq!(rule.name, "ssh-external-to-node-minimal-gce-with-a-very-very-very-v-96dqvi");
-    assert_eq!(rule.target_tags, ["minimal-gce-with-a-very-very-very-very--96dqvi-k8s-io-role-node"]);
-    assert!(gce_rule(&named(&"x".repeat(42)), "ssh-external-to-node").unwrap().name.ends_with("xxxxxxx"));
-    assert!(on_gce(&named(&"é".repeat(40))).iter().all(|rule| rule.name.len() <= 63));
-}
-
-#[test]
-fn a_disabled_rule_names_the_world_and_opens_nothing() {
-    let cluster = cluster("gce", "sshAccess: ['2001:db8::/32']");
-    let [v4, v6] =
-        ["ssh-external-to-node", "ssh-external-to-node-ipv6"].map(|id| gce_rule(&cluster, id).unwrap().to_json());
-    assert_eq!(
-        v4.to_string(),
-        r#"{"name":"ssh-external-to-node-a-test","disabled":true,"source_ranges":["0.0.0.0/0"],"source_tags":[],"target_tags":["a-test-k8s-io-role-node"],"allow":[{"protocol":"tcp","ports":["22"]}]}"#
-    );
-    assert_eq!((&v6["disabled"], &v6["source_ranges"][0]), (&false.into(), &"2001:db8::/32".into()));
-    assert_eq!(ways(&cluster.exposure), ["2001:db8::/32 ssh tcp/22"; 2]);
-    assert_eq!(verdicts(&cluster.exposure.faults), ["Warning empty-allow-list"]);
-    assert_eq!(cluster.exposure.object, "Cluster a.test");
-}
-
-#[test]
-fn a_bastion_on_gce_is_the_only_way_to_ssh() {
-    let cluster =
-        with_groups("gce", LISTS, &["role: Master", "role: APIServer", "role: Node", "role: Bastion", "role: Etcd"]);
-    assert_eq!(answer(&cluster.exposure, "192.0.2.9", Ssh), "ssh-external-to-bastion-a-test");
-    assert!(gce_rule(&cluster, "ssh-external-to-master").is_none());
-    let onward = gce_rule(&cluster, "bastion-to-master-ssh-ipv6").unwrap();
-    assert_eq!(onward.source_tags, ["a-test-k8s-io-role-bastion"]);
-    assert_eq!(
-        onward.target_tags,
-        ["control-plane", "apiserver", "master"].map(|role| format!("a-test-k8s-io-role-{role}"))
-    );
-    assert!(onward.external && !onward.disabled && onward.source_ranges.is_empty());
-}
-
-#[test]
-fn pods_reach_the_api_with_ip_alias() {
-    for networking in ["gce: {}", "kindnet: {}"] {
-        let cluster = cluster("gce", &format!("{LISTS}, networking: {{{networking}}}, podCIDR: 10.4.0.0/14"));
-        assert_eq!(gce_rule(&cluster, "pod-cidrs-to-https-api").unwrap().source_ranges, ["10.4.0.0/14"]);
-        assert_eq!(answer(&cluster.exposure, "10.5.0.1", Api), "pod-cidrs-to-https-api-a-test");
-    }
-    let unassigned = cluster("gce", &format!("{LISTS}, networking: {{gce: {{}}}}"));
-    assert!(gce_rule(&unassigned, "pod-cidrs-to-https-api").is_none());
-    assert_eq!(answer(&unassigned.exposure, "10.5.0.1", Api), "unknown: the pod range");
-    assert_eq!(answer(&unassigned.exposure, "203.0.113.9", Api), "blocked");
-    assert_eq!(answer(&cluster("gce", "podCIDR: 10.4.0.0/14").exposure, "10.5.0.1", Api), "blocked");
-}
-
-#[test]
 fn the_api_list_also_opens_the_controller_and_ciliums_etcd_on_gce_alone() {
     let spec = |networking: &str, etcd: &str| {
         format!(
@@ -222,83 +167,6 @@ fn an_internal_load_balancer_keeps_the_internet_out_unless_a_vm_is_public() {
     }
     let listed = cluster("aws", &format!("{LISTS}, api: {{loadBalancer: {{type: Internal}}}}"));
     assert_ne!(answer(&listed.exposure, "198.51.100.1", Api), "blocked");
-}
-
-#[test]
-fn a_bastion_on_aws_lets_in_the_subnets_of_its_load_balancer() {
-    let with = |kind| {
-        with_groups(
-            "aws",
-            &format!("{LISTS}, {SUBNETS}, topology: {{bastion: {{loadBalancer: {{type: {kind}}}}}}}"),
-            BASTION,
-        )
-    };
-    assert_eq!(ways(&with("Public").exposure)[..2], ["10.2.0.0/24 ssh tcp/22 internal", "192.0.2.0/24 ssh tcp/22"]);
-    assert_eq!(
-        ways(&with("Internal").exposure)[..2],
-        ["10.1.0.0/24 ssh tcp/22 internal", "192.0.2.0/24 ssh tcp/22 internal"]
-    );
-    assert!(aws_names(&with("Public")).contains(&"from-bastion-a-test-ingress-tcp-22to22-nodes-a-test"));
-
-    let unassigned = with_groups("aws", "subnets: [{name: out, type: Public}]", BASTION);
-    assert_eq!(ways(&unassigned.exposure), ["subnet out ssh tcp/22 internal"]);
-}
-
-#[test]
-fn what_is_kept_elsewhere_is_never_taken_for_closed() {
-    let spec = "sshAccess: [pl-1, 192.0.2.0/24], api: {loadBalancer: {additionalSecurityGroups: [sg-lb]}}";
-    let exposure = cluster("aws", spec).exposure;
-    assert_eq!(answer(&exposure, "203.0.113.9", Ssh), "unknown: pl-1");
-    assert_eq!(answer(&exposure, "192.0.2.9", Ssh), "from-192-0-2-0--24-ingress-tcp-22to22-masters-a-test");
-    assert_eq!(answer(&exposure, "203.0.113.9", Api), "unknown: sg-lb");
-    assert_eq!(answer(&exposure, "203.0.113.9", NodePort), "blocked");
-
-    let groups = ["Master", "Node", "Bastion"].map(|role| format!("role: {role}, securityGroupOverride: sg-{role}"));
-    assert_eq!(
-        ways(&with_groups("aws", "", &groups.each_ref().map(String::as_str)).exposure),
-        [
-            "sg-Master ssh tcp/22",
-            "sg-Master api tcp/443",
-            "sg-Node ssh tcp/22",
-            "sg-Node nodeport tcp/30000-32767",
-            "sg-Bastion ssh tcp/22"
-        ]
-    );
-}
-
-#[test]
-fn direct_apply_prunes_only_some_ports_of_its_own_groups() {
-    let spec = format!("{LISTS}, nodePortAccess: [10.0.0.0/8], api: {{loadBalancer: {{}}}}");
-    let cluster = with_groups("aws", &spec, &["role: Master", "role: Node", "role: Node, securityGroupOverride: sg-1"]);
-    let lingering = cluster.exposure.openings.iter().filter(|way| way.lingers.is_some());
-    assert_eq!(
-        Vec::from_iter(lingering.map(|way| way.rule.as_str())),
-        [
-            "from-192-0-2-0--24-ingress-tcp-22to22-sg-1-Node",
-            "nodeport-tcp-external-to-node-10-0-0-0--8",
-            "nodeport-tcp-external-to-node-10-0-0-0--8-sg-1",
-            "nodeport-udp-external-to-node-10-0-0-0--8",
-            "nodeport-udp-external-to-node-10-0-0-0--8-sg-1",
-        ]
-    );
-    let bastion = with_groups("aws", LISTS, BASTION);
-    assert!(on_aws(&bastion).iter().all(|rule| rule.pruned || rule.protocol == "icmp"));
-}
-
-#[test]
-fn rules_whose_names_collide_stop_kops_on_aws() {
-    for (list, groups, help) in [
-        ("pl-1, pl-2", PLAIN, "one prefix list"),
-        ("192.0.2.0/24, 192.0.2.0/24", PLAIN, "list it once"),
-        ("10.2.0.0/24", BASTION, "list it once"),
-    ] {
-        let spec = format!("{SUBNETS}, kubernetesApiAccess: [10.0.0.0/8], sshAccess: [{list}]");
-        let faults = with_groups("aws", &spec, groups).exposure.faults;
-        assert_eq!(verdicts(&faults), ["Invalid duplicate-rule"], "{list}");
-        assert!(faults[0].help.as_ref().unwrap().contains(help) && list.ends_with(quoted(&faults[0])));
-    }
-    assert!(cluster("gce", &LISTS.replace("[192", "[192.0.2.0/24, 192")).exposure.faults.is_empty());
-    assert!(cluster("aws", &format!("{LISTS}, nodePortAccess: [pl-1, pl-2]")).exposure.faults.is_empty());
 }
 
 #[test]
