@@ -104,7 +104,7 @@ pub(crate) fn place<'a>(root: &'a Node, path: &str) -> &'a Span {
     span
 }
 
-/// A fault for each list under `spec` that bears one of these names, in any case, and is not where it is read.
+/// A fault for each list under `spec` that bears one of these names, or nearly, and is not where it is read.
 pub(crate) fn misplaced(root: &Node, names: &[&str], proper: &str) -> Vec<Fault> {
     let mut faults = Vec::new();
     let mut pending = Vec::from_iter(root.get("spec").map(|spec| ("spec".to_owned(), spec)));
@@ -112,11 +112,12 @@ pub(crate) fn misplaced(root: &Node, names: &[&str], proper: &str) -> Vec<Fault>
         for entry in node.as_map().unwrap_or_default() {
             let key = entry.key.as_str().unwrap_or_default();
             let path = format!("{parent}.{key}");
-            let is_named = names.iter().any(|name| name.eq_ignore_ascii_case(key) || *name == path);
+            let is_near = |name: &str| strsim::osa_distance(&name.to_lowercase(), &key.to_lowercase()) <= 2;
+            let is_named = names.iter().any(|name| is_near(name) || *name == path);
             if is_named && path != proper && entry.value.as_list().is_some_and(|list| !list.is_empty()) {
                 let message = format!("`{path}` is ignored: this API version has no such field");
                 let fault = Fault::new("ignored-allow-list", Weight::Error, &entry.key.span, message);
-                faults.push(fault.help(format!("move the list to `{proper}`")));
+                faults.push(fault.help(format!("the list belongs in `{proper}`")));
             }
             pending.push((path, &entry.value));
         }

@@ -3,13 +3,16 @@
 use std::net::IpAddr;
 use std::path::PathBuf;
 
+use clap::ValueEnum;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use seatrial_gate::network::{Reach, reach};
 use seatrial_network::Target;
-use seatrial_report::{Format, Render, Report, Style, Verdict, findings_text, harmless, table_markdown, table_text};
+use seatrial_report::{
+    Format, Render, Report, Style, Table, Verdict, findings_text, harmless, table_markdown, table_text, versioned_json,
+};
 use serde_json::{Value, json};
 
-use crate::exit::{Failure, Outcome};
+use crate::exit::Outcome;
 use crate::load::load;
 use crate::output;
 
@@ -31,9 +34,12 @@ pub(crate) struct Args {
     /// The form of standard output
     #[arg(long, value_enum, default_value_t = Form::Text)]
     format: Form,
+    /// Also write the result to a file, as in --report mermaid=reach.mmd
+    #[arg(long, value_name = "FORMAT=PATH", value_parser = report_file)]
+    report: Vec<(Form, PathBuf)>,
 }
 
-#[derive(Clone, Copy, clap::ValueEnum)]
+#[derive(Clone, Copy, ValueEnum)]
 enum Form {
     Text,
     Json,
@@ -50,58 +56,60 @@ fn target() -> impl TypedValueParser<Value = Target> {
         .try_map(|name| Target::ALL.iter().copied().find(|target| target.as_str() == name).ok_or("no such target"))
 }
 
+fn report_file(text: &str) -> Result<(Form, PathBuf), &'static str> {
+    let (form, path) = text.split_once('=').filter(|(_, path)| !path.is_empty()).ok_or("expected FORMAT=PATH")?;
+    let form = Form::from_str(form, true).map_err(|_| "the formats are text, json, markdown and mermaid")?;
+    Ok((form, path.into()))
+}
+
 pub(crate) fn run(args: Args) -> Outcome {
     let reach = reach(&load(&args.paths)?)?;
-    let question = args.from.zip(args.to);
-    let answer = question.map(|(client, target)| reach.ask(client, target));
-    let verdict = answer.as_ref().map_or_else(|| reach.verdict(), |(verdict, _)| *verdict);
-    let word = match verdict {
+    let answer = args.from.zip(args.to).map(|(client, target)| reach.ask(client, target));
+    let render = |form, style| match (form, &answer) {
+        (Form::Json, _) => versioned_json(json(&reach, answer.as_ref())),
+        (Form::Text, Some(answer)) => findings_text(&reach.findings, style) + &sentences(answer),
+        (Form::Text, None) => findings_text(&reach.findings, style) + &tables(&reach, table_text),
+        (Form::Markdown, _) => tables(&reach, table_markdown),
+        (Form::Mermaid, _) => reach.to_mermaid(),
+    };
+    if matches!(args.format, Form::Markdown | Form::Mermaid) {
+        // The document can then be pasted as it is.
+        let rest =
+            findings_text(&reach.findings, Style::default()) + &answer.as_ref().map(sentences).unwrap_or_default();
+        rest.lines().for_each(output::say);
+    }
+    output::print(&render(args.format, output::stdout_style()))?;
+    for (form, path) in &args.report {
+        output::write_file(path, &render(*form, Style::default()))?;
+    }
+    Ok(answer.map_or_else(|| reach.verdict(), |(verdict, _)| verdict).into())
+}
+
+fn tables(reach: &Reach, render: fn(&Table) -> String) -> String {
+    Vec::from_iter(reach.tables().iter().map(render)).join("\n")
+}
+
+fn word(verdict: Verdict, unknown: &str) -> &str {
+    match verdict {
         Verdict::Pass => "reachable",
         Verdict::Fail => "blocked",
-        Verdict::Unknown => "unknown",
-    };
-
-    match (args.format, &answer) {
-        (Form::Json, _) => {
-            let mut object = reach.to_json();
-            if let Some((_, reasons)) = &answer {
-                object["answer"] = json!(word);
-                object["reasons"] = json!(reasons);
-            }
-            object["findings"] = findings_json(&reach);
-            output::print_json(object)?;
-        }
-        (Form::Text, Some((_, reasons))) => {
-            let word = if verdict == Verdict::Unknown { "cannot tell" } else { word };
-            let reasons = String::from_iter(reasons.iter().map(|reason| format!("  {}\n", harmless(reason))));
-            output::print(&format!("{}{word}\n{reasons}", findings_text(&reach.findings, output::stdout_style())))?;
-        }
-        (Form::Text, None) => {
-            let tables = Vec::from_iter(reach.tables().iter().map(table_text)).join("\n");
-            output::print(&(findings_text(&reach.findings, output::stdout_style()) + &tables))?;
-        }
-        (Form::Markdown | Form::Mermaid, Some(_)) => {
-            return Err(Failure::usage(
-                "`--from` is answered in text or JSON",
-                "leave out `--from` and `--to`, or `--format`",
-            ));
-        }
-        (Form::Markdown, None) => {
-            print_document(&reach, &Vec::from_iter(reach.tables().iter().map(table_markdown)).join("\n"))?
-        }
-        (Form::Mermaid, None) => print_document(&reach, &reach.to_mermaid())?,
+        Verdict::Unknown => unknown,
     }
-    Ok(verdict.into())
 }
 
-/// The findings go to standard error, so that the document can be pasted as it is.
-fn print_document(reach: &Reach, document: &str) -> Result<(), Failure> {
-    findings_text(&reach.findings, Style::default()).lines().for_each(output::say);
-    output::print(document)
+fn sentences((verdict, reasons): &(Verdict, Vec<String>)) -> String {
+    let reasons = String::from_iter(reasons.iter().map(|reason| format!("  {}\n", harmless(reason))));
+    format!("{}\n{reasons}", word(*verdict, "cannot tell"))
 }
 
-/// In the form that `check` gives them.
-fn findings_json(reach: &Reach) -> Value {
+fn json(reach: &Reach, answer: Option<&(Verdict, Vec<String>)>) -> Value {
+    let mut object = reach.to_json();
+    if let Some((verdict, reasons)) = answer {
+        object["answer"] = json!(word(*verdict, "unknown"));
+        object["reasons"] = json!(reasons);
+    }
+    // Findings take the form that `check` gives them.
     let report = Report::new(reach.findings.clone()).render(Format::Json, Style::default());
-    serde_json::from_str::<Value>(&report).unwrap_or_default()["findings"].take()
+    object["findings"] = serde_json::from_str::<Value>(&report).unwrap_or_default()["findings"].take();
+    object
 }

@@ -113,3 +113,10 @@ fn diff_of_two_definitions_gives_the_shortest_string_whose_verdict_changed() {
     diff("[0-9]", r"\pN").exits(3);
     diff("type: array", "type: array\n                          maxItems: 5").exits(3);
 }
+
+#[test]
+fn reach_writes_other_forms_from_the_same_run() {
+    let project = edited(GCE, "100.0/25", "100.0/24");
+    project.seatrial(&["reach", "new.yaml", "--report", "mermaid=reach.mmd"]).exits(0).says("SOURCE");
+    assert!(project.read("reach.mmd").starts_with("flowchart LR\n"));
+}

@@ -225,9 +225,12 @@ fn both_api_versions_give_the_same_rules() {
 
 #[test]
 fn a_list_in_the_wrong_place_is_reported() {
-    for stray in
-        ["api: {access: [10.0.0.0/8]}", "kubernetesAPIAccess: [10.0.0.0/8]", "topology: {sshAccess: [10.0.0.0/8]}"]
-    {
+    for stray in [
+        "api: {access: [10.0.0.0/8]}",
+        "kubernetesAPIAccess: [10.0.0.0/8]",
+        "nodePortsAcess: [10.0.0.0/8]",
+        "topology: {sshAccess: [10.0.0.0/8]}",
+    ] {
         assert_eq!(
             verdicts(&cluster("aws", &format!("{LISTS}, {stray}")).exposure.faults),
             ["Error ignored-allow-list"],
