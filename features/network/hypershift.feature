@@ -145,3 +145,32 @@ Feature: HyperShift's allow list
         services: [{service: APIServer, servicePublishingStrategy: {type: S3}}]
         """
       Then HyperShift fails to reconcile it, with "invalid publishing strategy for Kube API server service: S3"
+
+    Scenario: the list goes all the way to the security group of the load balancer
+      HyperShift leaves this Service to the cloud provider. The load balancer controller claims it only with its
+      class, and makes it public only with the scheme, so the management cluster has to add both.
+
+      Given load balancer controller 2.13.4 runs with the policy "policies/for-2.13.json"
+      And the management cluster gives the Service "kube-apiserver" the class "service.k8s.aws/nlb" and the scheme "internet-facing"
+      And a v1beta1 HostedCluster whose spec has:
+        """yaml
+        platform: {type: AWS, aws: {endpointAccess: Public}}
+        networking: {apiServer: {allowedCIDRBlocks: [198.51.100.0/24]}}
+        services: [{service: APIServer, servicePublishingStrategy: {type: LoadBalancer}}]
+        """
+      When HyperShift reconciles it
+      Then a client at 198.51.100.9 gets through to the internet-facing load balancer on port 6443
+      And a client at 203.0.113.9 does not get through to the internet-facing load balancer on port 6443
+      When these fields of the cluster's spec are replaced:
+        """yaml
+        networking: {apiServer: {allowedCIDRBlocks: [203.0.113.0/24]}}
+        """
+      And HyperShift reconciles it
+      Then a client at 198.51.100.9 does not get through to the internet-facing load balancer on port 6443
+      And a client at 203.0.113.9 gets through to the internet-facing load balancer on port 6443
+      When these fields of the cluster's spec are replaced:
+        """yaml
+        networking: {}
+        """
+      And HyperShift reconciles it
+      Then a client at 192.0.2.9 gets through to the internet-facing load balancer on port 6443

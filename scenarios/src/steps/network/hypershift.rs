@@ -76,7 +76,7 @@ async fn reconcile(world: &mut World) -> Result<Option<String>, StepError> {
         if let Some((class, scheme)) = world.network.hypershift.claimed.get(name).cloned() {
             service["spec"]["loadBalancerClass"] = json!(class);
             service["metadata"]["annotations"]["service.beta.kubernetes.io/aws-load-balancer-scheme"] = json!(scheme);
-            cluster.apply(service).await?;
+            crate::steps::provisioning::apply(world, vec![service]).await?;
         } else if let Err(error) = cluster.apply(service).await {
             return refusal(error);
         }
