@@ -78,8 +78,21 @@ impl Symptoms {
             Halt::Rejected(None, why) => ("the controller would stop".to_owned(), why),
         });
         self.0.insert(key, seen.as_ref().map(|(where_seen, _)| where_seen.clone()));
-        seen.map(|(where_seen, words)| format!("{where_seen}: {}", words.replace("\n\t", " ")))
+        seen.map(|(where_seen, words)| format!("{where_seen}:{}", wrapped(&words)))
     }
+}
+
+/// The controller's messages run to 500 characters.
+fn wrapped(text: &str) -> String {
+    const WIDTH: usize = 100;
+    let (mut lines, mut column) = (String::new(), WIDTH);
+    for word in text.split_whitespace() {
+        let breaks = column + word.len() >= WIDTH;
+        lines.push_str(if breaks { "\n  " } else { " " });
+        lines.push_str(word);
+        column = if breaks { word.len() } else { column + 1 + word.len() };
+    }
+    lines
 }
 
 impl Gap<'_> {

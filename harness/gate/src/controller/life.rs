@@ -179,9 +179,8 @@ impl Cast<'_> {
             Step::ReplacePods => self.stage.replace_pods().await?,
             Step::Delete => {
                 // Whoever deletes it turns its protection off first, since the controller would refuse.
-                if self.edit(unprotect).await? {
-                    self.settle().await?;
-                }
+                self.edit(unprotect).await?;
+                self.settle().await?;
                 for member in &self.members {
                     self.stage.delete(member).await?;
                 }
@@ -193,9 +192,9 @@ impl Cast<'_> {
                 }
                 self.stage.apply(ingress.clone()).await?;
             }
-            Step::NarrowRanges => drop(self.edit(narrow).await?),
+            Step::NarrowRanges => self.edit(narrow).await?,
             Step::Annotate(pairs) => {
-                drop(self.edit(|member| pairs.iter().all(|(key, value)| annotate(member, key, value))).await?)
+                self.edit(|member| pairs.iter().all(|(key, value)| annotate(member, key, value))).await?
             }
         }
         self.settle().await
@@ -212,16 +211,14 @@ impl Cast<'_> {
         Ok(())
     }
 
-    /// Gives whether any member changed.
-    async fn edit(&mut self, change: impl Fn(&mut Value) -> bool) -> Result<bool, PortError> {
-        let mut changed = false;
+    /// Applies each member that the change says it changed.
+    async fn edit(&mut self, change: impl Fn(&mut Value) -> bool) -> Result<(), PortError> {
         for member in &mut self.members {
             if change(member) {
                 self.stage.apply(member.clone()).await?;
-                changed = true;
             }
         }
-        Ok(changed)
+        Ok(())
     }
 
     async fn settle(&mut self) -> Result<(), Halt> {

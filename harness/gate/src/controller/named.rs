@@ -1,6 +1,6 @@
 //! What manifests name in the account, which is taken to exist.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use seatrial_provision::controller::{Fields, split_list};
 use serde_json::Value;
@@ -26,6 +26,10 @@ pub(super) struct Named {
     /// Namespace and name.
     pub(super) secrets: BTreeSet<(String, String)>,
     pub(super) shield: bool,
+    /// The labels that select nodes. The one node has them all.
+    pub(super) node_labels: BTreeMap<String, String>,
+    /// How many zones an NLB has addresses for, and whether they are public.
+    pub(super) zones: Option<(usize, bool)>,
 }
 
 impl Named {
@@ -57,6 +61,13 @@ impl Named {
             "security-groups" => self.security_groups.extend(list()),
             "certificate-arn" | "ssl-cert" => self.certificates.extend(list()),
             "wafv2-acl-arn" | "wafv2-acl-name" => self.web_acls.extend([value.into()]),
+            "eip-allocations" | "private-ipv4-addresses" => {
+                self.zones = Some((list().count(), name == "eip-allocations"))
+            }
+            "target-node-labels" => {
+                let labels = split_list(value).filter_map(|label| label.split_once('='));
+                self.node_labels.extend(labels.map(|(key, value)| (key.trim().into(), value.trim().into())));
+            }
             "shield-advanced-protection" => self.shield = true,
             "mutual-authentication" => {
                 self.trust_stores.extend(found("trustStore").into_iter().filter(|store| !store.starts_with("arn:")))
@@ -95,6 +106,15 @@ impl Named {
         self.target_groups
             .extend(group.map(|group| (group.into(), spec["targetType"].as_str().unwrap_or("ip").into())));
         self.security_groups.extend(strings_under(&spec["networking"], "groupID"));
+        let selector = &spec["nodeSelector"];
+        let labels =
+            selector["matchLabels"].as_object().into_iter().flatten().map(|(key, value)| (key.as_str(), value));
+        let required = selector["matchExpressions"]
+            .items()
+            .iter()
+            .filter(|term| matches!(term["operator"].text(), "In" | "Exists"));
+        let required = required.map(|term| (term["key"].text(), &term["values"][0]));
+        self.node_labels.extend(labels.chain(required).map(|(key, value)| (key.into(), value.text().into())));
     }
 
     /// The names on each certificate to discover: one for all hosts, or one each. No host gets two.

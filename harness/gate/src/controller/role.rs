@@ -71,14 +71,14 @@ fn parsed<'a>(named: impl Iterator<Item = &'a &'a NamedPolicy>) -> Result<Vec<Po
     named.map(|policy| policy.policy()).collect()
 }
 
-fn creates_load_balancers(set: &PolicySet) -> bool {
+fn reads_load_balancers(set: &PolicySet) -> bool {
     let request = Request::new("elasticloadbalancing:DescribeLoadBalancers", "*");
     set.decide(&request) == Decision::Allow
 }
 
 /// Loose policies count together, so one of them could hide what another lacks.
 fn rivals(policies: &[Policy]) -> Option<Finding> {
-    let mut candidates = policies.iter().filter(|policy| creates_load_balancers(&PolicySet::from((*policy).clone())));
+    let mut candidates = policies.iter().filter(|policy| reads_load_balancers(&PolicySet::from((*policy).clone())));
     let (first, second) = (candidates.next()?, candidates.next()?);
     let finding = Finding::new("which-policy", Severity::Unknown, "more than one policy could be the controller's");
     Some(
@@ -127,7 +127,7 @@ fn choose<'a>(
         &admits,
         &called,
         &|_| !loose && roles.len() == 1,
-        &|role| !loose && role.policy_set().is_ok_and(|set| creates_load_balancers(&set)),
+        &|role| !loose && role.policy_set().is_ok_and(|set| reads_load_balancers(&set)),
     ];
     let candidates = signs
         .iter()

@@ -8,10 +8,10 @@ use seatrial_provision::embedded;
 use seatrial_provision::guard::{Guard, GuardSettings, Mode};
 use seatrial_provision::port::acm::ImportCertificate;
 use seatrial_provision::port::cluster::{Cluster, Kind};
-use seatrial_provision::port::ec2::CreateTags;
+use seatrial_provision::port::ec2::{CreateTags, DeleteTags};
 use seatrial_provision::port::elbv2::{CreateTargetGroup, CreateTrustStore};
 use seatrial_provision::port::waf::{CreateSubscription, CreateWebACL};
-use seatrial_provision::port::{Aws, Result};
+use seatrial_provision::port::{Aws, Pairs, Result};
 use seatrial_provision::surroundings::{self, Plan, Surroundings};
 use serde_json::{Value, json};
 
@@ -41,6 +41,13 @@ impl<'a> Stage<'a> {
         let foreign = [around.vpc_id.clone(), around.node_security_group.clone()].into();
         let mut stage = Self { setup, aws, cluster, around, foreign };
         stage.add_network(named).await?;
+        if let Some((count, public)) = named.zones.filter(|_| named.subnets.is_empty()) {
+            stage.spread_over_zones(count, public, tagged_subnets).await?;
+        }
+        if !named.node_labels.is_empty() {
+            let patch = json!({"metadata": {"labels": named.node_labels}});
+            stage.cluster.patch(Kind::NODE, "", &stage.around.node_name, patch).await?;
+        }
         stage.add_certificates(named, certificates).await?;
         stage.add_the_rest(named).await?;
         Ok(stage)
@@ -60,6 +67,23 @@ impl<'a> Stage<'a> {
             self.foreign.insert(self.around.add_security_group(&self.aws, name).await?);
         }
         Ok(())
+    }
+
+    /// Lets discovery find as many subnets as an NLB has addresses.
+    async fn spread_over_zones(&mut self, count: usize, public: bool, tagged: bool) -> Result<()> {
+        let role = if public { "kubernetes.io/role/elb" } else { "kubernetes.io/role/internal-elb" };
+        let cluster = format!("kubernetes.io/cluster/{}", self.setup.plan.cluster_name);
+        let tags: Pairs = [(role, "1"), (&cluster, "shared")].into_iter().collect();
+        let mut resources = Vec::new();
+        for index in 0..count {
+            resources.push(self.around.add_subnet(&self.aws, &format!("zone-{index}"), public).await?);
+        }
+        if !tagged {
+            return Ok(());
+        }
+        let usual = if public { &self.around.public_subnets } else { &self.around.private_subnets };
+        self.aws.ec2.delete_tags(DeleteTags { resources: usual.to_vec(), tags: tags.clone() }).await?;
+        self.aws.ec2.create_tags(CreateTags { resources, tags }).await
     }
 
     async fn add_certificates(&mut self, named: &Named, discoverable: Vec<Vec<String>>) -> Result<()> {

@@ -80,6 +80,11 @@ pub(super) fn survey(setup: &Setup, inputs: &Inputs, gathers_statements: bool) -
         if !has_workloads {
             let kind = if workload.members.iter().any(|member| member.kind() == "Ingress") { "ALB" } else { "NLB" };
             survey.features.push(FeatureRow { name: format!("a plain {kind}"), needs: Ok(needs(&outcome.gaps)) });
+            if kind == "NLB" && setup.subnets.is_none() && !doubts.is_empty() {
+                survey
+                    .features
+                    .push(FeatureRow { name: "subnets without role tags".into(), needs: Ok(needs(&doubts)) });
+            }
             lacking.extend(outcome.gaps.iter().chain(&doubts).map(|gap| gap.check.action.to_string()));
         }
     }

@@ -62,8 +62,10 @@ impl Controller {
                 wanted.entry(id.clone()).or_default();
             }
         }
-        for (id, rules) in wanted {
+        for (id, mut rules) in wanted {
             for group in self.groups_by_id(vec![id]).await? {
+                // The real controller may add a part of a merged rule here, and take it away a moment later.
+                rules.retain(|rule| complete || !group.ingress.iter().any(|held| contains(held, rule)));
                 self.reconcile_ingress(&group, &rules, |rule| complete && rule.description == MARK).await?;
             }
         }
@@ -119,6 +121,12 @@ impl Controller {
             ),
         }
     }
+}
+
+fn contains(wide: &Permission, narrow: &Permission) -> bool {
+    (&wide.source, &wide.ip_protocol, &wide.description) == (&narrow.source, &narrow.ip_protocol, &narrow.description)
+        && wide.from_port <= narrow.from_port
+        && narrow.to_port <= wide.to_port
 }
 
 fn rules(networking: &Value, endpoints: &[Endpoint]) -> Outcome<Vec<Permission>> {

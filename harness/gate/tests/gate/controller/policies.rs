@@ -1,0 +1,95 @@
+//! Real policies: upstream's of every release, and the copies behind the first incidents.
+
+use std::fs;
+
+use rstest::rstest;
+use seatrial_gate::controller::{Release, Subnets, upstream_policy};
+use seatrial_iam::{PolicyKind, PolicySet, compare};
+use seatrial_inputs::{Inputs, load};
+use seatrial_report::{Severity, Verdict};
+use seatrial_testkit::corpus;
+
+use super::{checked, controller, found, ingress, inputs, service};
+
+fn plain() -> Inputs {
+    inputs(&format!("{}---\n{}", ingress(&[]), service(&["type: nlb-ip"], "")))
+}
+
+fn releases() -> Vec<(Release, Inputs)> {
+    let Some(folder) = corpus("policies/lbc") else { return Vec::new() };
+    let index = fs::read_to_string(folder.join("index.tsv")).unwrap();
+    let row = |line: &str| {
+        let fields: Vec<_> = line.split('\t').collect();
+        (fields[0].parse().unwrap(), load(&[folder.join(fields[3])]).unwrap())
+    };
+    let releases: Vec<_> = index.lines().skip(1).map(row).collect();
+    assert!(releases.iter().map(|(release, _)| *release).eq(Release::all()));
+    releases
+}
+
+#[test]
+fn the_built_in_table_grants_exactly_what_upstream_does() {
+    for (release, real) in releases() {
+        let real = PolicySet::from(real.policies_as(PolicyKind::Identity).unwrap());
+        let comparison = compare(&real, &PolicySet::from(upstream_policy(release, None)));
+        assert!(
+            [comparison.gained, comparison.lost]
+                .iter()
+                .all(|side| side.differences.is_empty() && side.doubts.is_empty()),
+            "{release}"
+        );
+    }
+}
+
+#[test]
+fn upstreams_policy_works_from_the_release_that_allowed_tags_on_create() {
+    for (release, policy) in releases() {
+        let mut options = controller(&release.to_string());
+        options.policies = Some(policy);
+        let report = checked(&plain(), options);
+        let expected: &[&str] =
+            if release < "2.4.7".parse().unwrap() { &["iam-tag-on-create elasticloadbalancing:AddTags"] } else { &[] };
+        assert_eq!(found(&report, Severity::Error), expected, "{release}");
+        assert_eq!((report.judged.len() >= 2, found(&report, Severity::Unknown)), (true, vec![]), "{release}");
+    }
+}
+
+#[rstest]
+#[case("v5.55.0", Some(Subnets::Untagged), Verdict::Fail)]
+#[case("v5.55.0", Some(Subnets::Tagged), Verdict::Pass)]
+#[case("v5.55.0", None, Verdict::Unknown)]
+#[case("v5.56.0", Some(Subnets::Untagged), Verdict::Pass)]
+#[case("v5.56.0", None, Verdict::Pass)]
+fn route_tables_are_needed_only_without_role_tags(
+    #[case] version: &str,
+    #[case] subnets: Option<Subnets>,
+    #[case] verdict: Verdict,
+) {
+    let Some(data) = corpus("") else { return };
+    let mut options = controller("2.13.4");
+    options.subnets = subnets;
+    options.policies =
+        Some(load(&[data.join(format!("policies/downstream/terraform-aws-iam-{version}.json"))]).unwrap());
+    let report = checked(&load(&[data.join("controller-traces/alb-untagged-subnets/1-create.yaml")]).unwrap(), options);
+    assert_eq!(report.verdict(), verdict);
+    let errors: &[&str] = if verdict == Verdict::Fail { &["iam-denied ec2:DescribeRouteTables"] } else { &[] };
+    assert_eq!(found(&report, Severity::Error), errors);
+}
+
+#[test]
+fn one_run_names_all_four_gaps_of_the_kops_role() {
+    let Some(data) = corpus("") else { return };
+    let mut options = controller("2.1.2");
+    options.policies = Some(load(&[data.join("policies/downstream/kops-v1.20.0-masters.json")]).unwrap());
+    let report =
+        checked(&load(&[data.join("controller-traces/alb-certificate-discovery/1-create.yaml")]).unwrap(), options);
+    let errors = found(&report, Severity::Error);
+    for action in [
+        "acm:ListCertificates",
+        "acm:DescribeCertificate",
+        "elasticloadbalancing:ModifyRule",
+        "elasticloadbalancing:DeleteRule",
+    ] {
+        assert!(errors.contains(&format!("iam-denied {action}")), "{errors:?}");
+    }
+}
