@@ -50,11 +50,11 @@ impl Reference {
     }
 
     /// The same name, as that of a user or a group.
-    pub(crate) fn to_a(mut self, holder: Holder) -> Self {
-        if let Target::Named(name) = &mut self.target {
-            *name = holder.name(name);
+    pub(crate) fn to_a(&self, holder: Holder) -> Self {
+        match &self.target {
+            Target::Named(name) => Self::named(holder.name(name), &self.span),
+            Target::Declared(..) => self.clone(),
         }
-        self
     }
 }
 

@@ -208,10 +208,8 @@ impl Role {
     pub fn policy_set(&self) -> Result<PolicySet, Vec<InputError>> {
         let all = self.policies.iter().chain(&self.boundary);
         let mut identity = gather(all.map(|policy| policy.as_kind(PolicyKind::Identity)))?;
-        let mut set = PolicySet::default();
-        set.boundary = self.boundary.as_ref().and_then(|_| identity.pop());
-        set.identity = identity;
-        Ok(set)
+        let boundary = self.boundary.as_ref().and_then(|_| identity.pop());
+        Ok(PolicySet { identity, boundary, ..PolicySet::default() })
     }
 
     /// Adds inline policies.

@@ -141,11 +141,12 @@ impl<'a> Parser<'a> {
     }
 
     fn next(&mut self) -> Result<Option<Token<'a>>, InputError> {
+        let previous_end = self.scanner.token_end();
         match self.scanner.scan() {
             Ok(Some(Token::CommentLine(_) | Token::CommentBlock(_))) => {
                 Err(self.invalid(self.token(), "comments are not allowed"))
             }
-            Ok(token) => Ok(token),
+            Ok(token) => self.require_strict(previous_end).map(|()| token),
             Err(error) => {
                 let bytes = error.range().start..error.range().end;
                 let cause = match self.text.get(bytes.start..).and_then(|rest| rest.chars().next()) {
@@ -155,6 +156,21 @@ impl<'a> Parser<'a> {
                 };
                 Err(self.invalid(bytes, &cause))
             }
+        }
+    }
+
+    /// The scanner lets through any Unicode space between tokens, and control characters in a string.
+    fn require_strict(&self, previous_end: usize) -> Result<(), InputError> {
+        let (bytes, token) = (self.text.as_bytes(), self.token());
+        let find = |range: Range<usize>, is_wrong: fn(&u8) -> bool| {
+            bytes.get(range.clone())?.iter().position(is_wrong).map(|at| range.start + at)
+        };
+        if let Some(at) = find(previous_end..token.start, |byte| !matches!(byte, b' ' | b'\t' | b'\n' | b'\r')) {
+            return Err(self.invalid(at..at + 1, "this is not a plain space; it may be a no-break space"));
+        }
+        match find(token, |byte| *byte < b' ') {
+            Some(at) => Err(self.invalid(at..at + 1, "a string holds a line break or another control character")),
+            None => Ok(()),
         }
     }
 
@@ -199,6 +215,8 @@ mod tests {
     #[case::curly_quote("{“k”: 1}", 1, "curly quote")]
     #[case::cut_short("{\n\"k\": [\n\n", 2, "the text ends")]
     #[case::two_values("{}\n{}", 2, "more text")]
+    #[case::no_break_space("{\"k\":\n\u{a0}1}", 2, "no-break space")]
+    #[case::wrapped_string("[\"a\nb\"]", 1, "line break")]
     #[case::empty("", 1, "empty")]
     #[case::deep(&"[".repeat(100_000), 1, "nest deeper")]
     fn refuses_what_is_not_json(#[case] text: &str, #[case] line: usize, #[case] cause: &str) {
@@ -221,6 +239,20 @@ mod tests {
         span.file().values_in_strings().store(limits::VALUES_IN_STRINGS - 5, Ordering::Relaxed);
         parse_json_within("[1, 2]", &span).unwrap();
         assert!(parse_json_within("[1, 2]", &span).unwrap_err().message.contains("more than the limit"));
+    }
+
+    #[test]
+    fn agrees_with_serde_json_on_every_edit_of_one_character() {
+        let clean = r#"{"a": [-1.5e3, 0, true, null], "b\u00e9\n": {}}"#;
+        let characters = "\"\\/{}[]:,.+-0eux' \t\n\0\u{b}\u{c}\u{7f}\u{a0}\u{2028}\u{feff}é";
+        for (at, character) in (0..=clean.len()).flat_map(|at| characters.chars().map(move |character| (at, character)))
+        {
+            for rest in [&clean[at..], clean.get(at + 1..).unwrap_or_default()] {
+                let text = format!("{}{character}{rest}", &clean[..at]);
+                let ours = parse_json(&File::new("a.json", &text)).and_then(|tree| tree.to_json()).ok();
+                assert_eq!(ours, serde_json::from_str(&text).ok(), "{text:?}");
+            }
+        }
     }
 
     #[test]
