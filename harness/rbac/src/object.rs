@@ -147,6 +147,10 @@ impl Role {
         (!self.meta.built_in).then_some(&self.meta.span)
     }
 
+    pub fn name(&self) -> String {
+        self.meta.name.to_string()
+    }
+
     /// Empty for a ClusterRole.
     pub fn namespace(&self) -> String {
         self.meta.namespace.to_string()

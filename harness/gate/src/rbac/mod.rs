@@ -3,6 +3,7 @@
 mod applier;
 mod ask;
 mod changes;
+mod controller;
 mod denial;
 
 use seatrial_inputs::Inputs;
@@ -35,7 +36,7 @@ pub(crate) fn check(inputs: &Inputs, options: &CheckOptions, judged: &mut Judged
     if let Some(name) = applier {
         applier::check(inputs, &loaded, name, &options.as_groups, judged);
     }
-    Ok(())
+    controller::check(inputs, options, &loaded, judged)
 }
 
 /// The version whose bootstrap roles count.

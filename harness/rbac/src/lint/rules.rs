@@ -65,10 +65,11 @@ fn groups(rule: &Rule, lints: &mut Lints<'_>) {
 
 fn resources(role: &Role, rule: &Rule, lints: &mut Lints<'_>) {
     // `extensions` is served no more, so it can explain no resource.
-    let groups_are_known = rule
-        .api_groups
-        .iter()
-        .all(|group| group.known().is_some_and(|group| is_built_in(group) || group == "extensions"));
+    let groups_are_known = !rule.api_groups.is_empty()
+        && rule
+            .api_groups
+            .iter()
+            .all(|group| group.known().is_some_and(|group| is_built_in(group) || group == "extensions"));
     for written in known(&rule.resources).filter(|written| *written != "*") {
         let (parent, subresource) = written.split_once('/').unwrap_or((written, ""));
         if subresource.contains('*') || (parent != "*" && parent.contains('*')) {
@@ -90,6 +91,10 @@ fn resources(role: &Role, rule: &Rule, lints: &mut Lints<'_>) {
                 format!("a rule names the plural, in lower case: write `{}`", meant.name),
             )
         } else if !in_rule(&meant) {
+            // A second rule for a resource's former group does no harm.
+            if role.mentions(&meant.group, written) {
+                continue;
+            }
             (
                 format!("`{parent}` is in none of the rule's API groups"),
                 format!("add `\"{}\"` to `apiGroups`", meant.group),

@@ -40,6 +40,10 @@ fn warns_of_a_rule(#[case] rule: &str, #[case] part: &str) {
     "{verbs: [create, get], apiGroups: [''], resources: [pods], resourceNames: [p]}, {verbs: [create], apiGroups: [''], resources: [pods]}"
 )]
 #[case("{verbs: [get], apiGroups: [apps, extensions], resources: [deployments, '*/scale']}")]
+#[case(
+    "{verbs: [get], apiGroups: [extensions], resources: [jobs]}, {verbs: [get], apiGroups: [batch], resources: [jobs]}"
+)]
+#[case("{verbs: [get], resources: [pods]}")]
 #[case("{verbs: [get], apiGroups: [''], resources: [namespaces]}")]
 #[case("{verbs: [bind], apiGroups: [rbac.authorization.k8s.io], resources: [clusterroles], resourceNames: [view]}")]
 #[case("{verbs: [sync], apiGroups: [x.io], resources: [pod]}")]

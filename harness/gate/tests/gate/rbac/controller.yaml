@@ -1,0 +1,1 @@
+../../../../../fixtures/rbac/controller.yaml

@@ -1,0 +1,1 @@
+../../../../../fixtures/rbac/oidc-secret-reader.yaml
