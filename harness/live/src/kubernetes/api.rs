@@ -169,7 +169,11 @@ impl Api {
     }
 
     pub(super) async fn merge(&self, path: &str, patch: &Value) -> Result<Value> {
-        self.send(Method::PATCH, path, "application/merge-patch+json", Some(patch)).await
+        self.patch(path, "merge", patch).await
+    }
+
+    pub(super) async fn patch(&self, path: &str, strategy: &str, patch: &Value) -> Result<Value> {
+        self.send(Method::PATCH, path, &format!("application/{strategy}-patch+json"), Some(patch)).await
     }
 
     /// At once: the nodes of a scenario have no kubelet that would end a pod's grace period.

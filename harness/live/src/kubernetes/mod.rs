@@ -1,6 +1,7 @@
 //! The cluster port over kube, and what keeps the scenarios on one cluster apart.
 
 mod api;
+mod apply;
 mod ledger;
 mod names;
 mod settle;

@@ -1,8 +1,10 @@
 //! One scenario's view of a cluster. It lists only what the scenario wrote, and all of that can be undone.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
+use parking_lot::Mutex;
 use seatrial_provision::port::cluster::{Cluster, Kind, Object, User};
 use seatrial_provision::port::{PortError, Result};
 use serde_json::{Value, json};
@@ -21,13 +23,15 @@ pub(crate) struct Tenant {
     id: String,
     names: Names,
     ledger: Arc<Ledger>,
+    /// What was last written whole to each path, which kubectl would keep in an annotation.
+    applied: Arc<Mutex<HashMap<String, Value>>>,
 }
 
 impl Tenant {
     pub(crate) fn new(connection: &Arc<Connection>) -> Self {
         let id = connection.next_name();
         let names = Names { prefix: if connection.handed { format!("{id}-") } else { String::new() } };
-        Self { connection: connection.clone(), user: None, id, names, ledger: Arc::default() }
+        Self { connection: connection.clone(), user: None, id, names, ledger: Arc::default(), applied: Arc::default() }
     }
 
     /// Puts the cluster back as the scenario found it.
@@ -165,13 +169,19 @@ impl Tenant {
             }
         }
         let api = self.caller().await?;
-        let answer = if (apply || spare) && !name.is_empty() {
-            api.apply(&path, &object).await
+        // kubectl refuses a field that the server does not know, where other clients only get a warning.
+        let query = if apply { "?fieldValidation=Strict" } else { "" };
+        let answer = if spare || (apply && !name.is_empty() && self.admin().get(&path).await?.is_some()) {
+            let patch = super::apply::patch(self.applied.lock().get(&path).unwrap_or(&Value::Null), &object);
+            // The server adds to a pod's lists, which only a strategic merge leaves alone.
+            let strategy = if kind == Kind::POD { "strategic-merge" } else { "merge" };
+            api.patch(&format!("{path}{query}"), strategy, &patch).await
         } else {
-            api.post(&collection, &object).await
+            api.post(&format!("{collection}{query}"), &object).await
         };
         if let Ok(stored) = &answer {
             self.wrote(kind);
+            self.applied.lock().insert(path, object);
             let stored_name = text(&stored["metadata"]["name"]);
             self.ledger.note(&resource.object(&self.names.namespace(&namespace), stored_name), None);
             match kind.kind {
