@@ -95,3 +95,26 @@ jobs:
       - run: chmod +x seatrial && ./seatrial matrix --collect --output results
       - if: ${{ !cancelled() }}
         run: cat results/grid.md >>"$GITHUB_STEP_SUMMARY"
+
+  mutants:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 120
+    strategy:
+      fail-fast: false
+      matrix:
+        part: [evaluator, guard, network]
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - run: rustup update stable
+      - uses: Swatinem/rust-cache@v2
+      - run: cargo install --locked cargo-mutants@27.1.0
+      - run: ci/mutants "$PART" --in-place
+        env:
+          PART: ${{ matrix.part }}
+      - uses: actions/upload-artifact@v4
+        if: ${{ !cancelled() }}
+        with:
+          name: mutants-${{ matrix.part }}
+          path: target/mutants.out/missed.txt

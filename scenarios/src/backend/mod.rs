@@ -139,7 +139,6 @@ impl Backends {
     }
 
     /// Steps hand in here all that they take from a guard, so that back ends can be compared by it.
-    #[allow(dead_code, reason = "the provisioning steps are yet to call it")]
     pub(crate) fn log(&self, record: &[Recorded]) {
         if let Some(records) = &self.records
             && let Some(current) = records.lock().unwrap_or_else(PoisonError::into_inner).last_mut()

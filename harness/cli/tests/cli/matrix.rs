@@ -1,9 +1,17 @@
 //! `matrix`.
 
-use crate::support::{Project, seatrial};
+use crate::support::{Project, root, seatrial};
 
 const FEATURE: &str = "Feature: f\n  Scenario: s\n    Given a step that nobody wrote\n";
 const SUITE: &str = "[suite]\naws = ['embedded']\nkubernetes = ['embedded']\nfeatures = ['f.feature']\n";
+
+fn policies(passes: &str, fails: &str) -> Project {
+    let matrix = format!(
+        "[[policy]]\nname = 'old'\npath = 'old.json'\ntagged-subnets = false\npasses = [{passes}]\nfails = [{fails}]\n"
+    );
+    let policy = std::fs::read_to_string(root().join("fixtures/policies/before-2.13.json")).unwrap();
+    Project::new(&[("ci/matrix.toml", &matrix), ("ci/old.json", &policy)])
+}
 
 #[test]
 fn the_repositorys_matrix_has_each_emulator_on_each_kubernetes() {
@@ -19,11 +27,39 @@ fn the_repositorys_matrix_has_each_emulator_on_each_kubernetes() {
 }
 
 #[test]
+fn the_repositorys_policy_cells_hold() {
+    let listed = seatrial(&["matrix", "--list"]).exits(0).stdout;
+    let output = Project::new(&[]);
+    let mut args = vec!["matrix", "--output", output.path().to_str().unwrap()];
+    args.extend(listed.lines().filter(|name| name.contains("+lbc@")));
+    assert!(args.len() > 3);
+    seatrial(&args).exits(0).says("ok: works").says("ok: breaks, as declared");
+}
+
+#[test]
+fn a_cell_fails_unless_the_verdict_is_the_declared_one() {
+    policies("", "'2.13.0'").seatrial(&["matrix"]).exits(0);
+    let project = policies("'2.13.0'", "");
+    project.seatrial(&["matrix"]).exits(1).says("ec2:DescribeRouteTables");
+    assert!(project.read("target/matrix/grid.md").contains("FAILED: breaks, but is declared to work"));
+    assert!(project.read("target/matrix/old+lbc@2.13.0.xml").contains("<failure"));
+}
+
+#[test]
 fn a_failed_scenario_fails_its_cell() {
     let project = Project::new(&[("ci/matrix.toml", SUITE), ("ci/f.feature", FEATURE)]);
     let ran = project.seatrial(&["matrix", "--format", "json"]).exits(1);
     assert_eq!(ran.json()["cells"][0]["summary"], "1 failed");
     assert!(project.read("target/matrix/embedded+embedded.xml").contains("<failure"));
+}
+
+#[test]
+fn a_collected_grid_is_no_pass_until_every_cell_has_run() {
+    let project = policies("", "'2.13.0', '2.13.4'");
+    project.seatrial(&["matrix", "--shard", "1/2"]).exits(0);
+    project.seatrial(&["matrix", "--collect"]).exits(3).says("NOT RUN");
+    project.seatrial(&["matrix", "--shard", "2/2"]).exits(0);
+    project.seatrial(&["matrix", "--collect"]).exits(0);
 }
 
 #[rstest::rstest]

@@ -103,7 +103,6 @@ impl Endpoint {
     }
 
     /// Sends a request as it is, and counts it for the service.
-    #[allow(dead_code, reason = "for the enforcing endpoint")]
     pub(crate) async fn send(
         &self,
         service: Service,

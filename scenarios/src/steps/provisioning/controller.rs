@@ -130,5 +130,6 @@ pub(crate) async fn settle(world: &mut World) -> StepResult {
     guard.set_policies(Some(Policies::new(policies)));
     controller.settle().await?;
     world.provisioning.record = guard.take_record();
+    world.backends.log(&world.provisioning.record);
     objects::read_events(world).await
 }

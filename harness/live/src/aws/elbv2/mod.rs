@@ -210,8 +210,13 @@ impl Elbv2 for Port {
     }
 
     async fn describe_load_balancer_attributes(&self, request: DescribeLoadBalancerAttributes) -> Result<Pairs> {
-        let call = self.client.describe_load_balancer_attributes().load_balancer_arn(request.load_balancer_arn);
-        Ok(pairs!(send!(Elbv2, DescribeLoadBalancerAttributes, call)?.attributes()))
+        let call = self.client.describe_load_balancer_attributes().load_balancer_arn(&request.load_balancer_arn);
+        let mut attributes: Pairs = pairs!(send!(Elbv2, DescribeLoadBalancerAttributes, call)?.attributes());
+        // moto omits this default, and the controller writes what it does not find.
+        if request.load_balancer_arn.contains(":loadbalancer/app/") {
+            attributes.entry("idle_timeout.timeout_seconds".into()).or_insert_with(|| "60".into());
+        }
+        Ok(attributes)
     }
 
     async fn modify_load_balancer_attributes(&self, request: ModifyLoadBalancerAttributes) -> Result<()> {
@@ -273,7 +278,12 @@ impl Elbv2 for Port {
 
     async fn describe_target_group_attributes(&self, request: DescribeTargetGroupAttributes) -> Result<Pairs> {
         let call = self.client.describe_target_group_attributes().target_group_arn(request.target_group_arn);
-        Ok(pairs!(send!(Elbv2, DescribeTargetGroupAttributes, call)?.attributes()))
+        let mut attributes: Pairs = pairs!(send!(Elbv2, DescribeTargetGroupAttributes, call)?.attributes());
+        // And this one, of a network load balancer's groups. Those are the ones that do not stick by cookie.
+        if !attributes.get("stickiness.type").is_some_and(|kind| kind.ends_with("cookie")) {
+            attributes.entry("proxy_protocol_v2.enabled".into()).or_insert_with(|| "false".into());
+        }
+        Ok(attributes)
     }
 
     async fn modify_target_group_attributes(&self, request: ModifyTargetGroupAttributes) -> Result<()> {
