@@ -120,12 +120,16 @@ pub(crate) fn may_hold_secrets(text: &str) -> bool {
 /// Where the text first uses Helm's own objects or helpers inside `{{ }}`.
 pub(crate) fn helm_action(text: &str) -> Option<usize> {
     let words = [".Values", ".Release.", ".Chart.", ".Capabilities.", ".Files.", "include \"", "template \""];
-    let starts = text.match_indices("{{").map(|(at, _)| at);
-    starts.into_iter().find(|&at| {
-        let near = &text[at..text.floor_char_boundary(at + 200)];
-        let action = near.split_once("}}").map_or(near, |(action, _)| action);
-        words.iter().any(|word| action.contains(word))
-    })
+    // Each stretch between two openings is looked at once, however many there are.
+    let mut at = text.find("{{")?;
+    for stretch in text[at + 2..].split("{{") {
+        let action = || stretch.split_once("}}").map_or("", |(action, _)| action);
+        if stretch.len() >= ".Values".len() && words.iter().any(|word| action().contains(word)) {
+            return Some(at);
+        }
+        at += 2 + stretch.len();
+    }
+    None
 }
 
 /// Whether a template is a chart's, and may render objects that a verdict depends on.
@@ -137,7 +141,8 @@ pub(crate) fn is_chart_template(path: &Path, text: &str) -> bool {
 
 /// Where the text first has a placeholder of any template language.
 pub(crate) fn placeholder(text: &str) -> Option<usize> {
-    let is_iam_variable = |at: usize| text[at..].split(['}', '\n']).next().is_some_and(|inside| inside.contains(':'));
+    let is_iam_variable =
+        |at: usize| text[at..].chars().take(200).take_while(|c| !matches!(c, '}' | '\n')).any(|c| c == ':');
     let dollar = text.match_indices("${").map(|(at, _)| at).take(1000).find(|&at| !is_iam_variable(at));
     ["{{", "{%", "%{", "<%"].iter().filter_map(|opening| text.find(opening)).chain(dollar).min()
 }

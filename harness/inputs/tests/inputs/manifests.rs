@@ -34,6 +34,7 @@ fn nothing_is_a_valid_state(#[values("", "# gone\n---\n", "apiVersion: v1\nkind:
 #[case::kops_with_a_period("apiVersion: kops.k8s.io/v1alpha2\nkind: Cluster.", 2, "no kind `Cluster.`")]
 #[case::stray_document(&format!("{SERVICE}---\nspec: {{}}"), 7, "no `apiVersion`")]
 #[case::helm(&format!("{{{{- if .Values.on }}}}\n{SERVICE}{{{{- end }}}}"), 1, "Helm template")]
+#[case::helm_after_other_braces(&format!("# {{{{ a }}}} {{{{\n{SERVICE}{{{{ include \"a\" . }}}}"), 7, "Helm template")]
 #[case::helm_that_is_yaml(&SERVICE.replace("web", "web-{{ .Release.Name }}"), 4, "Helm template")]
 fn refuses_what_kubectl_would(#[case] text: &str, #[case] line: usize, #[case] cause: &str) {
     let error = refusal("a.yaml", text);
