@@ -8,6 +8,8 @@ use seatrial_source::{InputError, Span};
 pub(crate) const SOURCE_BYTES: usize = 4 << 20;
 /// Steps for all root modules together. A step is about one expression, one element, or 16 bytes of text.
 const STEPS: usize = 30_000_000;
+/// What a new map costs beyond its pairs: even a small one takes over a kilobyte.
+pub(crate) const MAP_STEPS: usize = 64;
 /// One value, in elements, with every shared part counted each time it appears.
 pub(crate) const VALUE_SIZE: usize = 1_000_000;
 /// Lists and maps within one another.

@@ -63,7 +63,7 @@ impl Evaluator<'_> {
             if matches!(item.key.kind, Kind::Number(_)) {
                 item.key = item.value.clone();
             }
-            self.spend(16 + item.key.bulk().size, span)?;
+            self.spend(limits::MAP_STEPS + item.key.bulk().size, span)?;
             let key = item.key.to_text().unwrap_or_else(|| item.key.clone());
             let suffix = match key.optional().unwrap_or(&key).as_str() {
                 Some(name) if item.doubt.is_none() => format!("[{name:?}]"),
@@ -96,7 +96,7 @@ impl Evaluator<'_> {
         if number > limits::INSTANCES as f64 {
             return Err(limits::exceeded(span, limits::INSTANCES, "instances of resources and modules").into());
         }
-        self.spend(24 * number as usize, span)?;
+        self.spend(limits::MAP_STEPS * number as usize, span)?;
         Ok((0..number as usize).map(|at| copy(Value::number(at as f64, span), format!("[{at}]"), None)).collect())
     }
 
@@ -164,7 +164,7 @@ impl Evaluator<'_> {
     }
 
     fn nested_block(&mut self, block: &Block, scope: &Scope) -> Outcome {
-        self.spend(16, &block.header)?;
+        self.spend(limits::MAP_STEPS, &block.header)?;
         self.depth += 1;
         let body = self.body(&block.body, &[], scope);
         self.depth -= 1;

@@ -1,5 +1,7 @@
 //! Expressions, by their form.
 
+use std::sync::Arc;
+
 use seatrial_source::Span;
 
 use super::{Evaluator, Outcome, Scope, Stop, failed, settle};
@@ -24,6 +26,9 @@ impl Evaluator<'_> {
             }
             other => other?,
         };
+        if matches!(&value.kind, Kind::Map(map) if Arc::strong_count(map) == 1) {
+            self.spend(limits::MAP_STEPS, span)?;
+        }
         within_limits(value, span)
     }
 

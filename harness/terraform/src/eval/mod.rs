@@ -175,8 +175,10 @@ impl Evaluator<'_> {
         let named = self.texts.iter().filter(|(_, text)| text.is_ok()).map(|(path, _)| path);
         let files: BTreeSet<_> =
             modules.values().flat_map(|module| &module.files).chain(&self.variables.paths).chain(named).collect();
+        let templates = modules.values().flat_map(|module| &module.templates);
+        let idle: BTreeSet<_> = templates.filter(|path| !files.contains(path) && self.has_file(path)).collect();
         Ok(Configuration {
-            files: files.into_iter().cloned().collect(),
+            files: files.into_iter().chain(idle).cloned().collect(),
             versions: self.provider_versions(modules.into_values()),
             by_address: resources.iter().enumerate().map(|(index, it)| (it.address.clone(), index)).collect(),
             resources,
@@ -192,12 +194,17 @@ impl Evaluator<'_> {
         Ok(self.loader.budget.spend(steps, span)?)
     }
 
+    fn has_file(&self, path: &Path) -> bool {
+        let Some((directory, name)) = path.parent().zip(path.file_name()) else { return false };
+        self.loader.files.list(&join(directory, "")).is_ok_and(|names| names.iter().any(|other| name == other.as_str()))
+    }
+
     /// Counts one more instance of a resource or a module.
     fn admit_instance(&self, span: &Span) -> Outcome<()> {
         if self.instances.len() + self.resources.len() >= limits::INSTANCES {
             return Err(limits::exceeded(span, limits::INSTANCES, "instances of resources and modules").into());
         }
-        self.spend(40, span)
+        self.spend(limits::MAP_STEPS, span)
     }
 
     /// A path as the source writes it, which Terraform takes from the root module's directory.

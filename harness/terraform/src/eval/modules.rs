@@ -160,7 +160,7 @@ impl Evaluator<'_> {
         };
         let mut values = Vec::new();
         for position in 0..call.copies.len() {
-            self.spend(16, span)?;
+            self.spend(limits::MAP_STEPS, span)?;
             let instance = match &call.instances {
                 Ok(instances) => &instances[position],
                 Err(reason) => {

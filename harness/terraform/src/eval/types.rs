@@ -7,7 +7,7 @@ use crate::value::{Kind, Map, Value};
 
 pub(super) fn convert(evaluator: &mut Evaluator, value: &Value, wanted: &Expr) -> Outcome {
     let span = &value.span;
-    evaluator.spend(8, span)?;
+    evaluator.spend(if matches!(value.kind, Kind::Map(_)) { crate::limits::MAP_STEPS } else { 8 }, span)?;
     if let Some(like) = value.optional() {
         return Ok(convert(evaluator, like, wanted)?.doubted(Some(&value.reason())));
     }

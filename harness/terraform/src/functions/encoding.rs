@@ -37,7 +37,7 @@ pub(super) fn call(call: &mut Call) -> Outcome<Option<Value>> {
                 // YAML parsers differ in what they refuse.
                 Err(error) => return Err(Stop::Unknown(error.to_string().into())),
             };
-            call.evaluator.spend(4 * value.bulk().size, span)?;
+            call.evaluator.spend(24 * value.bulk().size, span)?;
             if !text.is_known() {
                 call.evaluator.doubts.raise();
             }

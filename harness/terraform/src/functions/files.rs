@@ -7,6 +7,9 @@ use crate::{FileError, Value};
 pub(super) fn call(call: &mut Call) -> Outcome<Option<Value>> {
     let span = call.span;
     Ok(Some(match call.name {
+        "file" | "fileexists" | "templatefile" if call.str(0)?.starts_with('~') => {
+            return Err(Stop::Unknown("a file in a home directory is not read".into()));
+        }
         "file" => {
             let file = call.evaluator.read_named(&call.str(0)?, span)?;
             call.reserve(file.text().len() / 16)?;

@@ -21,6 +21,8 @@ use crate::{FileError, Files};
 pub(crate) struct Module {
     pub directory: PathBuf,
     pub files: Vec<PathBuf>,
+    /// The templates that it names plainly, which are its own even where nothing renders them.
+    pub templates: BTreeSet<PathBuf>,
     /// In the order written, under names such as `var.x`, `local.x`, `data.a.b`, `output.x` and `provider.aws.west`.
     pub blocks: Vec<(String, Block)>,
     index: HashMap<String, usize>,
@@ -28,11 +30,13 @@ pub(crate) struct Module {
     pub constraints: Vec<(String, String)>,
 }
 
+type Loaded = Result<Rc<Module>, Vec<InputError>>;
+
 /// Reads for all root modules, within one budget.
 pub(crate) struct Loader<'a> {
     pub files: &'a dyn Files,
     pub budget: Budget,
-    modules: RefCell<HashMap<PathBuf, Result<Rc<Module>, Vec<InputError>>>>,
+    modules: RefCell<HashMap<PathBuf, Loaded>>,
 }
 
 impl<'a> Loader<'a> {
@@ -40,7 +44,7 @@ impl<'a> Loader<'a> {
         Self { files, budget: Budget::new(), modules: RefCell::default() }
     }
 
-    pub(crate) fn module(&self, directory: &Path) -> Result<Rc<Module>, Vec<InputError>> {
+    pub(crate) fn module(&self, directory: &Path) -> Loaded {
         self.modules.borrow_mut().entry(directory.into()).or_insert_with(|| self.load(directory).map(Rc::new)).clone()
     }
 
@@ -68,7 +72,11 @@ impl<'a> Loader<'a> {
         for name in plain.into_iter().chain(overrides) {
             let path = join(directory, name);
             let parse = if name.ends_with(".json") { syntax::json_module } else { syntax::parse_body };
-            match self.read(&path).and_then(|file| parse(&file, &self.budget)) {
+            let file = self.read(&path);
+            module
+                .templates
+                .extend(file.iter().flat_map(|file| named_templates(file.text())).map(|name| join(directory, name)));
+            match file.and_then(|file| parse(&file, &self.budget)) {
                 Ok(body) => errors.extend(module.add(body, is_override(&name))),
                 Err(error) if self.budget.is_spent() => return Err(vec![error]),
                 Err(error) => errors.push(error),
@@ -77,6 +85,11 @@ impl<'a> Loader<'a> {
         }
         if errors.is_empty() { Ok(module) } else { Err(errors) }
     }
+}
+
+fn named_templates(source: &str) -> impl Iterator<Item = &str> {
+    let calls = source.split("templatefile(").skip(1);
+    calls.filter_map(|call| Some(call.trim_start().strip_prefix("\"${path.module}/")?.split_once('"')?.0))
 }
 
 fn stem(name: &str) -> Option<&str> {

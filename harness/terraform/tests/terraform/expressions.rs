@@ -131,6 +131,7 @@ fn nothing_is_taken_for_known_that_an_unknown_could_change() {
         replace("a${var.u}", "ab", "") ==> ?
         "%{ if var.u }a%{ endif }" ==> ?
         fileexists("../x") ==> ?
+        fileexists("~/x") ==> ?
         terraform.workspace ==> ?
         9007199254740993 ==> ?
         [][0] ==> ?

@@ -93,3 +93,10 @@ fn an_unread_modules_arguments_can_be_compared() {
     assert_ne!(arguments("true"), arguments("false"));
     assert_eq!(arguments("!var.u"), None);
 }
+
+#[test]
+fn a_template_is_the_modules_own_even_if_nothing_renders_it() {
+    let source = "resource \"a\" \"b\" {\n count = 0\n c = templatefile(\"${path.module}/role.yaml\", {})\n}\n";
+    let configuration = root(&[("main.tf", source), ("role.yaml", "${name}"), ("other.yaml", "")]);
+    assert_eq!(configuration.files, ["main.tf", "role.yaml"].map(std::path::PathBuf::from));
+}
