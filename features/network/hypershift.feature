@@ -48,7 +48,7 @@ Feature: HyperShift's allow list
         | networking                                                   | ranges          | relation     |
         | {apiServer: {port: 1234, allowedCIDRBlocks: [192.0.2.0/24]}} | 192.0.2.0/24    | incomparable |
         | {apiServer: {port: 1234, allowedCIDRBlocks: []}}             | none            | wider        |
-        | {}                                                           | 198.51.100.0/24 | unknown      |
+        | null                                                         | 198.51.100.0/24 | unknown      |
 
     Scenario: IPv6 is refused
       When these fields of the cluster's spec are replaced:
@@ -132,7 +132,7 @@ Feature: HyperShift's allow list
       And these fields of the cluster's spec are replaced:
         """yaml
         platform: {type: AWS, aws: {endpointAccess: Private}}
-        networking: {}
+        networking: null
         """
       Then HyperShift fails to reconcile it, with "may only be used when `type` is 'LoadBalancer'"
       And the control plane's Services with source ranges are: kube-apiserver
@@ -170,7 +170,7 @@ Feature: HyperShift's allow list
       And a client at 203.0.113.9 gets through to the internet-facing load balancer on port 6443
       When these fields of the cluster's spec are replaced:
         """yaml
-        networking: {}
+        networking: null
         """
       And HyperShift reconciles it
       Then a client at 192.0.2.9 gets through to the internet-facing load balancer on port 6443

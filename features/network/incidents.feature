@@ -75,7 +75,7 @@ Feature: Allow lists that locked people out, or kept nobody out
     Scenario: removing the list clears it from the router
       When these fields of the cluster's spec are replaced:
         """yaml
-        networking: {}
+        networking: null
         """
       And HyperShift reconciles it
       Then the control plane's Services with source ranges are: none
