@@ -1,11 +1,11 @@
 //! Reads the paths on the command line.
 
 use std::collections::HashSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use seatrial_gate::CheckOptions;
 use seatrial_inputs::{Inputs, LoadOptions, SeenFile};
-use seatrial_report::Report;
+use seatrial_report::{Finding, Report, Severity};
 
 use crate::exit::Failure;
 
@@ -46,6 +46,7 @@ pub(crate) fn account_for(report: &mut Report, inputs: &Inputs, options: &CheckO
     let mut seen = HashSet::new();
     let files = std::iter::once(inputs).chain(given).flat_map(|inputs| &inputs.files);
     all.files = files.filter(|file| seen.insert(&file.name)).cloned().collect();
+    report.findings.extend(all.files.iter().filter(|file| !file.read && file.detail == "empty").map(empty));
     let (summary, lines) = describe(&all);
     report.context.insert(0, summary);
     report.details.extend(lines);
@@ -54,4 +55,11 @@ pub(crate) fn account_for(report: &mut Report, inputs: &Inputs, options: &CheckO
 /// As [`read_given`], with no account or region.
 pub(crate) fn load_given(paths: &[PathBuf]) -> Result<Option<Inputs>, Failure> {
     read_given(&LoadOptions::default(), paths)
+}
+
+/// An empty file may be meant. An empty pipe is what a command that failed leaves.
+fn empty(file: &SeenFile) -> Finding {
+    let severity = if Path::new(&file.name).is_file() { Severity::Warning } else { Severity::Unknown };
+    Finding::new("empty-input", severity, format!("`{}` is empty", file.name))
+        .help("see whether the command that wrote it failed")
 }

@@ -42,11 +42,13 @@ enum Command {
     Check(commands::check::Args),
     /// Compare IAM policies, RBAC or who can reach a cluster, by meaning
     Diff(commands::diff::Args),
+    /// Say whether a bump may merge
+    Gate(commands::gate::Args),
     /// Run Gherkin scenarios: the built-in suite, or your own
     Run(commands::run::Args),
     /// List the calls that the controller makes as a cluster moves through states
     Trace(commands::trace::Args),
-    /// Decide one IAM request, or write the least policy for some workloads
+    /// Decide one IAM request, or print the least policy or upstream's
     #[command(subcommand)]
     Iam(Iam),
     /// Ask what Kubernetes RBAC allows, without a cluster
@@ -67,6 +69,8 @@ enum Iam {
     Eval(commands::iam_eval::Args),
     /// Print the least policy that passes `check` for these workloads
     Least(commands::least::Args),
+    /// Print the policy that upstream ships with a release of the controller
+    Upstream(commands::upstream::Args),
 }
 
 impl Command {
@@ -74,6 +78,8 @@ impl Command {
         match self {
             Self::Check(args) => commands::check::run(args),
             Self::Diff(args) => commands::diff::run(args),
+            Self::Gate(args) => commands::gate::run(args),
+            Self::Iam(Iam::Upstream(args)) => commands::upstream::run(args),
             Self::Run(args) => commands::run::run(args),
             Self::Completions(args) => commands::completions::run(args, Cli::command()),
             Self::Trace(args) => commands::trace::run(args),

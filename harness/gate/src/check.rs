@@ -5,7 +5,7 @@ use seatrial_report::{Finding, Report, Severity, Table};
 use seatrial_source::InputError;
 
 use crate::controller::ControllerOptions;
-use crate::{aks, controller, network, policy, rbac};
+use crate::{aks, controller, covers, network, policy, rbac};
 
 /// What the files themselves do not say.
 #[derive(Clone, Default)]
@@ -68,7 +68,7 @@ pub fn check(inputs: &Inputs, options: &CheckOptions) -> Result<Report, Vec<Inpu
 pub(crate) fn judge(inputs: &Inputs, options: &CheckOptions) -> Result<Report, Vec<InputError>> {
     let mut judged = Judged::default();
     let mut errors = Vec::new();
-    for area in [controller::check, policy::check, rbac::check, aks::check, network::check] {
+    for area in [controller::check, covers::check, policy::check, rbac::check, aks::check, network::check] {
         for error in area(inputs, options, &mut judged).err().unwrap_or_default() {
             if !errors.contains(&error) {
                 errors.push(error);

@@ -14,11 +14,20 @@ pub fn diff(old: &Inputs, new: &Inputs) -> Result<Comparison, Vec<InputError>> {
     }
     let mut all = Comparison::default();
     all.unknown = blind_spots(old, new);
+    all.unknown.extend(modules::moved_charts(old, new).into_iter().map(|(finding, _)| finding));
     if found.is_empty() && all.unknown.is_empty() {
         all.unknown.push(nothing_compared());
     }
     found.into_iter().for_each(|comparison| all.merge(comparison));
+    drop_unproven(&mut all, old, new);
     Ok(all)
+}
+
+/// Drops the gains or the losses that may only be a module which one side could not read.
+pub(crate) fn drop_unproven(comparison: &mut Comparison, old: &Inputs, new: &Inputs) {
+    let [old_lacks, new_lacks] = modules::one_sided(old, new);
+    comparison.gained.retain(|_| !old_lacks);
+    comparison.lost.retain(|_| !new_lacks);
 }
 
 pub(crate) fn nothing_compared() -> Finding {

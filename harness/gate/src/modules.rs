@@ -1,4 +1,4 @@
-//! Terraform modules whose source or version moved. Unless both were read, nothing is known of what the move grants.
+//! Terraform modules and Helm charts whose source or version moved. Unless both were read, nothing is known of what the move grants.
 
 use std::cmp::Reverse;
 use std::path::Path;
@@ -6,7 +6,7 @@ use std::path::Path;
 use seatrial_inputs::Inputs;
 use seatrial_report::{Finding, Severity};
 use seatrial_source::Span;
-use seatrial_terraform::{Configuration, ModuleCall};
+use seatrial_terraform::{Configuration, ModuleCall, Resource};
 
 const HELP: &str = "check out each side in a folder of its own, run `terraform get` in both, and compare the two folders; \
                     or compare `terraform show -json` of a plan";
@@ -63,4 +63,44 @@ fn judge(before: Option<&ModuleCall>, after: Option<&ModuleCall>) -> Option<(Fin
     let mut finding = Finding::new("module-not-read", Severity::Unknown, message).at(&call.span, "").help(HELP);
     finding.notes = notes;
     Some((finding, before.iter().chain(&after).map(|call| call.span.clone()).collect()))
+}
+
+/// The places of the calls that are the same on both sides, arguments included.
+pub(crate) fn unmoved(old: &Inputs, new: &Inputs) -> Vec<Span> {
+    let both = calls(new, old).filter_map(|(call, before)| Some([call, before?]));
+    let same = both.filter(|[a, b]| {
+        a.arguments.is_some() && (&a.source, &a.version, &a.arguments) == (&b.source, &b.version, &b.arguments)
+    });
+    same.flatten().map(|call| call.span.clone()).collect()
+}
+
+/// Whether the old side, and the new, lacks the text of a module that the other has. Such a side seems to grant nothing
+/// of it, so the other's gains, or losses, prove nothing.
+pub(crate) fn one_sided(old: &Inputs, new: &Inputs) -> [bool; 2] {
+    [(old, new), (new, old)].map(|(side, other)| {
+        calls(side, other).any(|(call, twin)| call.unread.is_some() && twin.is_some_and(|twin| twin.unread.is_none()))
+    })
+}
+
+/// A *cannot tell* for each `helm_release` whose chart moved, and whether that is the load balancer controller's.
+pub(crate) fn moved_charts(old: &Inputs, new: &Inputs) -> Vec<(Finding, bool)> {
+    let pin = |release: &Resource| {
+        let part = |name: &str| release.body.get(name).and_then(|value| value.as_str().map(str::to_owned));
+        ["repository", "chart", "version"].map(part)
+    };
+    let mut found = Vec::new();
+    for configuration in &new.terraform {
+        let earlier = nearest(configuration, &old.terraform).map(Configuration::resources).unwrap_or_default();
+        for release in configuration.resources().iter().filter(|resource| resource.kind == "helm_release") {
+            if earlier.iter().any(|other| other.address == release.address && pin(other) != pin(release)) {
+                let message = format!("the chart of `{}` moves, and what it installs was not read", release.address);
+                let finding = Finding::new("chart-not-read", Severity::Unknown, message)
+                    .at(&release.span, "")
+                    .help("compare `helm template` of both versions; for the load balancer controller, give `gate` its release with `--controller`");
+                let [_, chart, _] = pin(release);
+                found.push((finding, chart.is_none_or(|chart| chart.contains("aws-load-balancer-controller"))));
+            }
+        }
+    }
+    found
 }

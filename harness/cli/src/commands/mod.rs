@@ -3,6 +3,7 @@
 pub(crate) mod check;
 pub(crate) mod completions;
 pub(crate) mod diff;
+pub(crate) mod gate;
 pub(crate) mod iam_eval;
 pub(crate) mod least;
 pub(crate) mod matrix;
@@ -11,3 +12,4 @@ pub(crate) mod reach;
 pub(crate) mod run;
 pub(crate) mod serve;
 pub(crate) mod trace;
+pub(crate) mod upstream;

@@ -4,10 +4,15 @@ mod aks;
 #[cfg(all(unix, feature = "live"))]
 mod backends;
 mod controller;
+mod gate;
 mod iam;
 mod inputs;
+mod manual;
 mod matrix;
 mod network;
+mod output;
 mod rbac;
+mod repository;
+mod run;
 mod serve;
 mod support;

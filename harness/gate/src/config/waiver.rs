@@ -154,7 +154,7 @@ fn network(node: &Node, table: &mut Table<'_>) -> Access {
 
 /// A waiver to paste for a change, if its scope says enough for one.
 pub(crate) fn suggest(change: &Change) -> Option<String> {
-    let has = |dimension| change.scope.iter().any(|(name, values)| *name == dimension && !values.is_empty());
+    let has = |dimension| change.values(dimension).next().is_some();
     if !(has("action") && has("resource") || has("verb") || has("source")) || change.witness.get("principal").is_some()
     {
         return None;

@@ -1,0 +1,168 @@
+//! `seatrial gate`.
+
+mod git;
+mod untouched;
+
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use seatrial_gate::Side;
+use seatrial_inputs::Snapshot;
+use seatrial_report::{Finding, Severity};
+
+use self::git::Revision;
+use self::untouched::Tree;
+use crate::check_args::{CONFIG, CheckArgs, Project, config_places};
+use crate::exit::{Failure, Outcome};
+use crate::load::{account_for, read_given};
+use crate::output::OutputArgs;
+
+const EXAMPLES: &str = "\
+Examples:
+  seatrial gate --base origin/main
+  seatrial gate old.plan.json new.plan.json --controller lbc@2.13.4 --with k8s/
+  seatrial gate policy.json policy.json --from-controller lbc@2.8.2 --controller lbc@2.9.2
+  seatrial gate --base origin/main --report markdown=summary.md --report sarif=seatrial.sarif";
+
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES, override_usage = "seatrial gate [OPTIONS] OLD NEW\n       \
+    seatrial gate [OPTIONS] PLAN\n       seatrial gate [OPTIONS] --base GITREF [PATH]...")]
+pub(crate) struct Args {
+    /// OLD and NEW; or one Terraform plan; or, with --base, what to compare [default: this folder]
+    #[arg(value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// Compare the work tree with a git revision
+    #[arg(long, value_name = "GITREF")]
+    base: Option<String>,
+    /// Files that both sides share, such as the workloads
+    #[arg(long, value_name = "PATH")]
+    with: Vec<PathBuf>,
+    /// The release before the bump [default: OLD's Deployment, else the new release]
+    #[arg(long, value_name = "NAME@VERSION")]
+    from_controller: Option<String>,
+    #[command(flatten)]
+    check: CheckArgs,
+    #[command(flatten)]
+    output: OutputArgs,
+}
+
+/// Both sides, each with its own `seatrial.toml`.
+struct Bump {
+    old: (Side, Project),
+    new: (Side, Project),
+    findings: Vec<Finding>,
+}
+
+pub(crate) fn run(args: Args) -> Outcome {
+    let Bump { old: (mut old, before), new: (mut new, after), mut findings } = match (&args.base, &args.paths[..]) {
+        (Some(base), _) => against_revision(&args, &Revision::open(base)?)?,
+        (None, [plan]) => between(&args, plan, None)?,
+        (None, [old, new]) => between(&args, old, Some(new))?,
+        (None, _) => {
+            return Err(Failure::usage(
+                "`gate` needs two sides",
+                "give OLD and NEW, one Terraform plan, or `--base GITREF`",
+            ));
+        }
+    };
+    let (was, is) = (&before.config.settings, &after.config.settings);
+    if let Some(shared) = read_given(&args.check.or(&after)?.controller.reader(), &after.or(&args.with, &is.with)?)? {
+        old.inputs.extend(shared.clone());
+        new.inputs.extend(shared);
+    }
+    // A release that both sides share is the new one, and must not hide the one in OLD's Deployment.
+    let named_before = was.controller.clone().filter(|name| Some(name) != new.options.controller.controller.as_ref());
+    old.options.controller.controller = args.from_controller.clone().or(named_before);
+    (old.waivers, new.waivers) = (before.config.waivers.clone(), after.config.waivers.clone());
+    findings.extend(edited_options(&before, &after));
+
+    let mut report = seatrial_gate::gate(&old, &new, SystemTime::now())?;
+    report.findings.extend(findings);
+    account_for(&mut report, &new.inputs, &new.options);
+    report.context.extend(after.mention());
+    if was.fail_on_warning || is.fail_on_warning {
+        report.fail_on = Severity::Warning;
+    }
+    args.output.emit(report)
+}
+
+fn between(args: &Args, first: &Path, second: Option<&Path>) -> Result<Bump, Failure> {
+    let folders = second.filter(|second| first.is_dir() && second.is_dir()).map(|second| [first, second]);
+    let own = folders.map(|folders| folders.map(|folder| folder.join(CONFIG)));
+    let own =
+        own.filter(|own| args.check.config.is_none() && !args.check.no_config && own.iter().any(|path| path.exists()));
+    let (before, after) = match own {
+        Some(own) => {
+            let [before, after] =
+                own.map(|path| if path.exists() { Project::read(&path) } else { Ok(Project::default()) });
+            (before?, after?)
+        }
+        None => args.check.project().map(|shared| (shared.clone(), shared))?,
+    };
+    let (was, is) = (args.check.or(&before)?, args.check.or(&after)?);
+    let (mut old, mut new) = super::diff::sides([&was.controller.reader(), &is.controller.reader()], first, second)?;
+    let findings =
+        folders.map(|[from, to]| untouched::set_aside((&mut old, Tree::Folder(from)), (&mut new, Tree::Folder(to))));
+    let (old, new) = (Side::new(old, was.load()?), Side::new(new, is.load()?));
+    Ok(Bump { old: (old, before), new: (new, after), findings: findings.unwrap_or_default() })
+}
+
+fn against_revision(args: &Args, revision: &Revision) -> Result<Bump, Failure> {
+    let after = args.check.project()?;
+    let before = match &args.check.config {
+        Some(path) if !revision.is_inside(path) => after.clone(),
+        Some(path) => project_at(revision, std::slice::from_ref(path)),
+        None if args.check.no_config => Project::default(),
+        None => project_at(revision, &config_places()),
+    };
+    let (was, is) = (args.check.or(&before)?, args.check.or(&after)?);
+
+    // Both lists, so that a change cannot hide a file by taking it off its own.
+    let mut paths = is.paths(&args.paths, &after)?;
+    if let Some(path) = paths.iter().find(|path| !revision.is_inside(path)) {
+        let message = format!("`{}` lies outside the repository, so it has no old side", path.display());
+        return Err(Failure::usage(message, "give what both sides share with `--with`"));
+    }
+    paths.extend(before.or(&args.paths, &before.config.settings.paths)?);
+    paths.extend(
+        was.controller.policy.iter().chain(&is.controller.policy).filter(|path| revision.is_inside(path)).cloned(),
+    );
+    let reader = was.controller.reader();
+    let mut old = reader.load_from(revision, &paths)?;
+    // A file that the change deletes is no fault; one that neither side has is.
+    paths.retain(|path| path.exists() || !revision.has(path));
+    let mut new = is.controller.reader().load(&paths)?;
+    new.extend(is.controller.reader().load_from(&revision.ignored_but_tracked(&new)?, &paths)?);
+    let findings = untouched::set_aside((&mut old, Tree::Git(revision)), (&mut new, Tree::Folder(Path::new(""))));
+
+    let at_revision = |paths: &[PathBuf]| {
+        let (inside, outside): (Vec<_>, Vec<_>) = paths.iter().cloned().partition(|path| revision.is_inside(path));
+        let mut inputs = read_given(&reader, &outside)?;
+        if inside.iter().any(|path| revision.has(path)) {
+            inputs.get_or_insert_default().extend(reader.load_from(revision, &inside)?);
+        }
+        Ok(inputs)
+    };
+    let (old, new) = (Side::new(old, was.load_with(&at_revision)?), Side::new(new, is.load()?));
+    Ok(Bump { old: (old, before), new: (new, after), findings })
+}
+
+/// The first of these files that the revision has. One that it cannot use counts as absent, or nothing could mend it.
+fn project_at(revision: &Revision, places: &[PathBuf]) -> Project {
+    let found = places.iter().find_map(|path| Some((path, revision.read(path).ok()?)));
+    let parse = |(path, bytes): (&PathBuf, _)| {
+        Project::parse(path, &seatrial_inputs::decode(revision.name(path), bytes).ok()?).ok()
+    };
+    found.and_then(parse).unwrap_or_default()
+}
+
+/// A change that edits the options picks the terms on which it is judged. Moving the release is the bump itself.
+fn edited_options(before: &Project, after: &Project) -> Option<Finding> {
+    let mut was = before.config.settings.clone();
+    was.controller.clone_from(&after.config.settings.controller);
+    let span = after.config.span.as_ref().or(before.config.span.as_ref()).filter(|_| was != after.config.settings)?;
+    Some(
+        Finding::new("options-changed", Severity::Warning, format!("the change edits the options in `{CONFIG}`"))
+            .at(span, ""),
+    )
+}
