@@ -1,0 +1,9 @@
+Feature: the role of the reporting job
+
+  Scenario: it only reads, and says what each grant is for
+    Given the new policy is "reports.json"
+    Then the new policy grants nothing beyond:
+      """
+      [{ "Effect": "Allow", "Action": ["s3:Get*", "s3:List*"], "Resource": "arn:aws:s3:::shop-*" }]
+      """
+    And every statement of "reports.json" has a Sid
