@@ -1,0 +1,59 @@
+name: seatrial
+description: Gate a pull request on what it breaks and what it grants, in IAM, RBAC and allow lists.
+branding:
+  icon: anchor
+  color: blue
+
+inputs:
+  command:
+    description: "`gate` judges the change against `base`; `check` judges the files as they are."
+    default: gate
+  base:
+    description: The revision to compare with. It is fetched if the checkout lacks it.
+    default: ${{ github.event.pull_request.base.sha || github.event.merge_group.base_sha || github.event.before }}
+  paths:
+    description: Files and folders, one on each line. The default is what seatrial.toml names, else the whole folder.
+    default: ""
+  args:
+    description: More arguments, one on each line, such as `--controller=lbc@2.13.4`.
+    default: ""
+  working-directory:
+    description: The folder to run in.
+    default: .
+
+outputs:
+  verdict:
+    description: "`pass`, `fail`, `unknown`, or `error` when nothing was judged."
+    value: ${{ steps.seatrial.outputs.verdict }}
+  markdown:
+    description: The path of the summary, for a comment on the pull request.
+    value: ${{ steps.seatrial.outputs.markdown }}
+  sarif:
+    description: The path of the SARIF report, for code scanning.
+    value: ${{ steps.seatrial.outputs.sarif }}
+  junit:
+    description: The path of the JUnit report.
+    value: ${{ steps.seatrial.outputs.junit }}
+
+runs:
+  using: composite
+  steps:
+    - name: Build seatrial, unless it is on PATH
+      shell: bash
+      # Not in the checkout, whose .cargo/config.toml and toolchain file come from the pull request.
+      working-directory: ${{ github.action_path }}
+      run: |
+        if ! command -v seatrial >/dev/null; then
+          cargo install --locked --path harness/cli --root "$RUNNER_TEMP/seatrial"
+          echo "$RUNNER_TEMP/seatrial/bin" >>"$GITHUB_PATH"
+        fi
+    - name: Run seatrial
+      id: seatrial
+      shell: bash
+      working-directory: ${{ inputs.working-directory }}
+      env:
+        INPUT_COMMAND: ${{ inputs.command }}
+        INPUT_BASE: ${{ inputs.base }}
+        INPUT_PATHS: ${{ inputs.paths }}
+        INPUT_ARGS: ${{ inputs.args }}
+      run: '"$GITHUB_ACTION_PATH/tools/github-action"'
