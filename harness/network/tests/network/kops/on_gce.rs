@@ -71,3 +71,9 @@ fn the_rules_that_hold_the_cluster_together_are_not_external() {
     assert_eq!(nodes.source_tags, ["a-test-k8s-io-role-node"]);
     assert_eq!((nodes.allow[0].as_str(), &nodes.allow[9..]), ("tcp:443", &["udp:8472".to_owned()][..]));
 }
+
+#[test]
+fn node_ports_are_opened_for_tcp_and_udp() {
+    let cluster = cluster("gce", "nodePortAccess: [192.0.2.0/24]");
+    assert_eq!(gce_rule(&cluster, "nodeport-external-to-node").unwrap().allow, ["tcp:30000-32767", "udp:30000-32767"]);
+}
