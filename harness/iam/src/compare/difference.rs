@@ -155,7 +155,12 @@ fn difference<'q, 'a>(question: &'q Question<'q, 'a>, scope: &str, group: &[Foun
     let (refused_by, near_miss) = match first.obstacle {
         Obstacle::NoAllow(at) => {
             let layer = &question.old.layers[at];
-            (layer.kind, nearest(layer.kind, layer.policies, &witness).filter(|miss| miss.has_action))
+            // Looking for it reads the whole layer, which for every difference of a huge policy would be quadratic.
+            let entries = layer.allows.iter().map(|number| question.rules.rules[*number].action.test.cost());
+            question.budget.next_question();
+            let affordable = !question.budget.is_spent() && question.budget.spend(4 * entries.sum::<usize>()).is_ok();
+            let miss = affordable.then(|| nearest(layer.kind, layer.policies, &witness)).flatten();
+            (layer.kind, miss.filter(|miss| miss.has_action))
         }
         Obstacle::Deny => (first.rule.kind, None),
     };

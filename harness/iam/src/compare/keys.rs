@@ -14,7 +14,9 @@ pub(super) type Demand<'a> = (&'a Condition, bool);
 /// How the sides test a key, which says what it can hold.
 #[derive(Debug, Clone, Copy, Default)]
 pub(super) struct KeyUse {
-    /// A set operator tests it. Any other key is single-valued.
+    /// A set operator tests it.
+    pub(super) quantified: bool,
+    /// It is quantified, and not a tag, which has one value however it is tested.
     pub(super) multivalued: bool,
     /// An operator without a quantifier, other than `Null`, tests it.
     pub(super) plain: bool,
@@ -25,7 +27,9 @@ pub(super) struct KeyUse {
 
 impl KeyUse {
     pub(super) fn add(&mut self, condition: &Condition) {
-        self.multivalued |= condition.operator.set.is_some();
+        self.quantified |= condition.operator.set.is_some();
+        let tags = [":resourcetag/", ":requesttag/", ":principaltag/"];
+        self.multivalued = self.quantified && !tags.iter().any(|tag| condition.key.folded.contains(tag));
         if let Some(family) = Family::of(condition.operator.test) {
             self.plain |= condition.operator.set.is_none();
             self.is_mixed |= self.family.is_some_and(|known| known != family);
@@ -107,7 +111,7 @@ impl KeySearch<'_> {
             condition.patterns().any(|pattern| pattern.is_open())
                 || values::meets(condition.holds_for(&empty, self.setting.request), wanted, Reading::Possible)
         };
-        let is_special = self.usage.multivalued && self.usage.family == Some(Family::Text);
+        let is_special = self.usage.quantified && self.usage.family == Some(Family::Text);
         let possible = self.setting.reading == Reading::Possible && is_special && self.on_values().all(may_hold);
         Ok(possible.then_some(empty))
     }

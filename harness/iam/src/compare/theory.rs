@@ -76,6 +76,7 @@ impl Theory<'_> {
             None if usage.multivalued && operator.test == crate::operator::Test::Null => "an empty set",
             None if usage.multivalued => "a multivalued key",
             Some(Quantifier::ForAnyValue) if operator.if_exists => "an absent key",
+            Some(_) if !usage.multivalued => "an empty tag",
             _ if operator.test == crate::operator::Test::Arn && operator.negated => "a value that is no ARN",
             _ => return None,
         };

@@ -89,6 +89,11 @@ fn of_statements(#[case] old: &str, #[case] new: &str, #[case] expected: &str) {
 )]
 #[case("'StringEquals': {'k:a': '${k:b}'}", "'StringEquals': {'k:b': '${k:a}'}, 'Null': {'k:c': true}", "unknown")]
 #[case::plain_on_a_set_matters("'ForAnyValue:StringEquals': {'k:a': 'x'}", "'StringEquals': {'k:a': 'x'}", "unknown")]
+#[case::a_tag_has_one_value(
+    "'ForAnyValue:StringEquals': {'aws:RequestTag/a': 'x'}",
+    "'StringEquals': {'aws:RequestTag/a': 'x'}",
+    "equal"
+)]
 #[case::a_short_arn_matters("'ArnLike': {'k:a': 'arn:aws:s3:*'}", "'ArnLike': {'k:a': 'arn:aws:s3:*:*:*'}", "unknown")]
 fn of_conditions(#[case] old: &str, #[case] new: &str, #[case] expected: &str) {
     assert_eq!(relation_of(&format!("{{'Condition': {{{old}}}}}"), &format!("{{'Condition': {{{new}}}}}")), expected);

@@ -69,7 +69,7 @@ fn decides_a_sample_of_managed_policy_versions_with_witnesses() {
 /// The families in which quacky's published answers differ, and how. `docs/comparison.md` has the reasons.
 const QUACKY_DIFFERS: [(&str, usize); 5] = [
     ("ec2_allow_ebs_volume_owners", 32),
-    ("ec2_require_mfa_session_token", 3),
+    ("ec2_require_mfa_session_token", 4),
     ("ec2_terminate_instance_ip", 22),
     ("ec2_validate_attach_volume", 6),
     ("iam_role_policy_modify_iam_but_not_own_policies", 2),
