@@ -86,7 +86,7 @@ Feature: Whom a binding reaches, and where
       roleRef: {kind: ClusterRole, name: view}
       subjects: [{kind: User, name: alice}]
       """
-    When the administrator applies on the server:
+    When the administrator applies:
       """yaml
       apiVersion: rbac.authorization.k8s.io/v1
       kind: RoleBinding

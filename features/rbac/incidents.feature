@@ -32,8 +32,17 @@ Feature: Roles that looked right and were not
         configmaps is forbidden: User "alice" cannot create resource "configmaps" in API group "" in the namespace "shop"
         """
 
-    Scenario: server-side apply creates it by name
-      When user "alice" applies on the server:
+    Scenario: create in a rule without names mends it
+      Given the cluster has these roles and bindings:
+        """yaml
+        apiVersion: rbac.authorization.k8s.io/v1
+        kind: Role
+        metadata: {name: writer, namespace: shop}
+        rules:
+          - {verbs: [create], apiGroups: [""], resources: [configmaps]}
+          - {verbs: [patch], apiGroups: [""], resources: [configmaps], resourceNames: [state]}
+        """
+      When user "alice" creates:
         """yaml
         apiVersion: v1
         kind: ConfigMap

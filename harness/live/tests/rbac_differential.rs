@@ -80,6 +80,7 @@ async fn reviews(cluster: &dyn Cluster, model: &Authorizer, random: &mut Random,
         let (user, request) = Request::from_review(&spec).unwrap();
         tally.count(if allowed { "review allowed" } else { "review denied" });
         if model.decide(&user, &request) != if allowed { Decision::Allow } else { Decision::Deny } {
+            tally.count("review disagrees");
             tally.disagreements.push(format!("{spec}\nthe server allows: {allowed}"));
         }
     }
@@ -105,13 +106,10 @@ async fn reads(cluster: &dyn Cluster, model: &Authorizer, random: &mut Random, t
 async fn writes(cluster: &dyn Cluster, model: &mut Authorizer, random: &mut Random, tally: &mut Tally) {
     for index in 0..WRITES {
         let (caller, object) = (random.writer(), random.attempt(&format!("attempt-{index}")));
-        let (as_caller, how) =
-            (cluster.acting_as(&caller).unwrap(), random.pick(&[Write::Create, Write::Create, Write::ApplyNew]));
-        let seen = if how == Write::Create {
-            as_caller.create(object.clone()).await
-        } else {
-            as_caller.apply(object.clone()).await
-        };
+        let as_caller = cluster.acting_as(&caller).unwrap();
+        // Applying a new object is a POST too.
+        let (how, apply) = (Write::Create, random.pick(&[false, false, true]));
+        let seen = if apply { as_caller.apply(object.clone()).await } else { as_caller.create(object.clone()).await };
         let modelled = model.write(&user(&caller), &Node::from_json(&object, &File::new("", "").span(0..0)), "", how);
         tally.compare("write", &format!("{caller:?} {how:?} {object}"), seen.err(), modelled);
     }

@@ -81,7 +81,10 @@ impl Authorizer {
             own => own,
         };
         let requests = how.requests(api_version, kind, namespace, text(&["metadata", "name"]));
-        let outcome = requests.iter().fold(Ok(()), |so_far, request| then(so_far, || self.authorize(user, request)));
+        let mut outcome = Ok(());
+        for request in &requests {
+            outcome = then(outcome, || self.authorize(user, request));
+        }
         let has_role_bindings = || {
             let mut bindings = self.bindings().filter(|binding| binding.meta.is_namespaced());
             bindings.any(|binding| binding.subjects.iter().any(|subject| !subject.includes(user).is_no()))
@@ -163,6 +166,9 @@ impl Authorizer {
                 let message = format!("unsupported role reference kind: {}", quoted(&role.kind.to_string()));
                 return Err(Refusal::new(500, "", message).at(&role.span).into());
             }
+            if let Some(message) = lookup_fault(binding, &bind.name) {
+                return Err(Refusal::new(400, "BadRequest", message).at(&role.span).into());
+            }
             if self.lacks_role_of(binding) {
                 // The server names the binding's resource here, with the role's name.
                 let message = format!("{} {} not found", request.qualified_resource(), quoted(&bind.name));
@@ -222,6 +228,18 @@ impl Authorizer {
         }
         Err(Refusal::forbidden(request, &cause).at(span).into())
     }
+}
+
+/// Why the server cannot even look a binding's role up, which it tries before it validates the binding.
+fn lookup_fault(binding: &Binding, role: &str) -> Option<String> {
+    if binding.role.kind.is("Role") && !binding.meta.is_namespaced() {
+        return Some("Namespace parameter required.".to_owned());
+    }
+    if role.is_empty() {
+        return Some("Name parameter required.".to_owned());
+    }
+    let faults = crate::validation::path_segment_faults(role);
+    (!faults.is_empty()).then(|| format!("Name parameter invalid: {}: {}", quoted(role), faults.join(";")))
 }
 
 /// Two checks in turn. A refusal by the second outranks a doubt about the first, since the request fails either way.

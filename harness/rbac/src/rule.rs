@@ -85,13 +85,15 @@ impl Rule {
     pub(crate) fn rights(&self) -> impl Iterator<Item = Right<'_>> {
         let names =
             || self.resource_names.is_empty().then_some(None).into_iter().chain(known(&self.resource_names).map(Some));
-        let resources = known(&self.api_groups).flat_map(move |group| {
-            known(&self.resources)
-                .flat_map(move |resource| names().map(move |name| Target::Resource { group, resource, name }))
-        });
-        resources
-            .chain(known(&self.urls).map(Target::Url))
-            .flat_map(|target| known(&self.verbs).map(move |verb| Right { target, verb }))
+        let on_resource = move |group, resource| {
+            known(&self.verbs).flat_map(move |verb| {
+                names().map(move |name| Right { target: Target::Resource { group, resource, name }, verb })
+            })
+        };
+        let on_url = |url| known(&self.verbs).map(move |verb| Right { target: Target::Url(url), verb });
+        known(&self.api_groups)
+            .flat_map(move |group| known(&self.resources).flat_map(move |resource| on_resource(group, resource)))
+            .chain(known(&self.urls).flat_map(on_url))
     }
 
     /// The first value in it that is not known.

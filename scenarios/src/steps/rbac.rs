@@ -94,7 +94,7 @@ async fn creates(world: &mut World, caller: Caller, step: &Step) -> StepResult {
     write(world, &caller, step, false).await
 }
 
-#[when(expr = "{caller} applies on the server:")]
+#[when(expr = "{caller} applies:")]
 async fn applies(world: &mut World, caller: Caller, step: &Step) -> StepResult {
     write(world, &caller, step, true).await
 }

@@ -1,4 +1,5 @@
 //! RBAC in `check` and `diff`.
+#![allow(clippy::unwrap_used, reason = "a helper's panic is the test's failure")]
 
 use rstest::rstest;
 use seatrial_gate::{CheckOptions, check, diff};

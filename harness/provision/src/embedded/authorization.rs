@@ -104,7 +104,7 @@ impl Cluster for ActingAs {
 
     async fn apply(&self, object: Value) -> Result<Object> {
         let old = self.admin.get(Kind::of(&object), namespace(&object), name(&object)).await?;
-        self.admit(&object, old.as_deref(), if old.is_some() { Write::Patch } else { Write::ApplyNew }).await?;
+        self.admit(&object, old.as_deref(), if old.is_some() { Write::Patch } else { Write::Create }).await?;
         self.admin.apply(object).await
     }
 

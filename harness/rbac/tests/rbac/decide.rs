@@ -149,6 +149,8 @@ const ESCALATE_NEW: &str = "{verbs: [escalate], apiGroups: ['*'], resources: [ro
 #[case("", READS_PODS, Write::Create, "written")]
 #[case("", READS_PODS, Write::ApplyNew, "403")]
 #[case("", READS_SECRETS, Write::Create, "403")]
+#[case("", "{kind: RoleBinding, metadata: {name: new}, roleRef: {kind: Role, name: a/b}}", Write::Create, "400")]
+#[case("", "{kind: RoleBinding, metadata: {name: new}, roleRef: {kind: ClusterRole}}", Write::Create, "400")]
 #[case(ESCALATE_NEW, READS_SECRETS, Write::Create, "403")]
 #[case(ESCALATE_NEW, READS_SECRETS, Write::Update, "written")]
 #[case("{verbs: [escalate], apiGroups: ['*'], resources: ['*']}", BINDS_VIEW, Write::Create, "403")]
@@ -191,4 +193,12 @@ fn a_written_binding_takes_effect_and_its_name_is_taken() {
     assert_eq!(cluster.decide(&alice(), &get(POD)), Allow);
     let again = cluster.write(&root, binding, "a", Write::Create).unwrap_err();
     assert_eq!(again.to_string(), "rolebindings.rbac.authorization.k8s.io \"b\" already exists");
+}
+
+#[test]
+fn a_refusal_lists_verbs_in_the_servers_order() {
+    let role = READS_SECRETS.replace("[get]", "[get, list], resourceNames: [x, x]");
+    let mut cluster = load(&alice_with(WRITER)).authorizer;
+    let refusal = cluster.write(&alice(), &nodes(&role)[0], "a", Write::Create).unwrap_err().to_string();
+    assert!(refusal.ends_with(r#"ResourceNames:["x"], Verbs:["get" "get" "list" "list"]}"#), "{refusal}");
 }
