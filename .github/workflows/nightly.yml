@@ -118,3 +118,19 @@ jobs:
         with:
           name: mutants-${{ matrix.part }}
           path: target/mutants.out/missed.txt
+
+  upstream:
+    needs: build
+    runs-on: ubuntu-24.04
+    timeout-minutes: 10
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - uses: actions/download-artifact@v4
+        with:
+          name: seatrial
+      - shell: bash
+        run: |
+          chmod +x seatrial
+          SEATRIAL=./seatrial tools/watch-upstream | tee -a "$GITHUB_STEP_SUMMARY"
