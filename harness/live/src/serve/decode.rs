@@ -2,11 +2,13 @@
 //!
 //! Whatever the emulator might read in another way than this does is refused, or it would get past the guard.
 
+use std::collections::HashSet;
+
 use http::request::Parts;
 use http::{HeaderMap, Method};
 use seatrial_provision::guard::query;
 use seatrial_provision::port::Service;
-use seatrial_source::{File, parse_json};
+use seatrial_source::{File, Node, parse_json};
 use serde_json::Value;
 
 /// How a service's requests and errors are written.
@@ -109,8 +111,18 @@ fn json_call(head: &Parts, body: &[u8]) -> Result<(String, String, Value), Strin
         .ok_or("a call to this service needs an `X-Amz-Target` header, and no query string")?;
     let text = std::str::from_utf8(body).map_err(|_| "the body is not UTF-8")?;
     let text = if text.trim().is_empty() { "{}" } else { text };
-    let params = parse_json(&File::secret("the body", text)).and_then(|node| node.to_json());
-    Ok((version.into(), operation.into(), params.map_err(|error| error.to_string())?))
+    let params = parse_json(&File::secret("the body", text)).map_err(|error| error.to_string())?;
+    if let Some(key) = repeated_key(&params) {
+        return Err(format!("`{key}` is repeated"));
+    }
+    Ok((version.into(), operation.into(), params.to_json().map_err(|error| error.to_string())?))
+}
+
+fn repeated_key(node: &Node) -> Option<&str> {
+    let (entries, mut seen) = (node.as_map().unwrap_or_default(), HashSet::new());
+    let mut children = entries.iter().map(|entry| &entry.value).chain(node.as_list().unwrap_or_default());
+    let here = entries.iter().filter_map(|entry| entry.key.as_str()).find(|key| !seen.insert(*key));
+    here.or_else(|| children.find_map(repeated_key))
 }
 
 fn query_call(service: Service, head: &Parts, body: &[u8]) -> Result<(String, String, Value), String> {
