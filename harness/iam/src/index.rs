@@ -59,3 +59,21 @@ impl ActionIndex {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Policy, PolicyKind};
+
+    /// Decisions would be the same with every statement among the general ones, only slower.
+    #[test]
+    fn only_a_statement_that_can_match_in_any_service_is_always_tried() {
+        let statements = ["s3:GetObject", "ec2:Describe*", "*"]
+            .map(|action| serde_json::json!({ "Effect": "Allow", "Action": action, "Resource": "*" }));
+        let text = serde_json::json!({ "Statement": statements }).to_string();
+        let index = ActionIndex::new(Policy::from_json("policy", text, PolicyKind::Identity).unwrap().statements());
+        assert_eq!(index.by_name["s3:getobject"], [0]);
+        assert_eq!(index.by_service["ec2"][0].0, 1);
+        assert_eq!(index.general, [2]);
+    }
+}

@@ -278,3 +278,22 @@ enum Step {
     Any,
     Hole,
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn equal_patterns_are_the_same() {
+        assert_eq!(Pattern::glob("ab**", Mode::Plain).pieces, [Piece::Text("ab".to_owned()), Piece::Any]);
+        let empty = Pattern::new([Piece::Text(String::new())], Mode::Plain);
+        assert_eq!((empty.pieces.len(), empty.literal(), empty.is_open()), (0, Some(""), false));
+        assert!(Pattern::new([Piece::Hole], Mode::Plain).is_open());
+    }
+
+    #[test]
+    fn only_an_arn_has_fields() {
+        assert!(Pattern::glob("a?b*", Mode::Plain).covers("a:b:c"));
+        assert!(!Pattern::glob("a*", Mode::Arn).covers("a:b"));
+    }
+}

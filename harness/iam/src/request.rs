@@ -218,3 +218,17 @@ impl fmt::Display for Request {
         Ok(())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn setting_a_part_replaces_that_part_alone() {
+        let mut request = Request::new("a:b", "*").with_value("k:a", "1").with_value("k:b", "2").with_value("k:c", "3");
+        request.set(&Key::new("K:A"), Held::One(Text::new("4")));
+        request.set(&Key::new("k:c"), Held::Absent);
+        request.set_action("a:C");
+        assert_eq!(request, Request::new("a:C", "*").with_value("k:b", "2").with_value("K:A", "4"));
+    }
+}

@@ -58,3 +58,18 @@ pub(crate) fn boolean(text: &str) -> Option<bool> {
         .find(|(name, _)| text.eq_ignore_ascii_case(name))
         .map(|found| found.1)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn numbers_and_dates_are_written_as_they_are_read() {
+        for text in ["0", "10", "-0.5", "12.000000001"] {
+            assert_eq!(number_text(number(text).unwrap()), text);
+        }
+        for text in ["2020-01-01T00:00:00Z", "99999999999999999"] {
+            assert_eq!(date_text(date(text).unwrap()), text);
+        }
+    }
+}
