@@ -115,3 +115,9 @@ fn a_load_balancer_gets_a_rule_for_each_entry_and_port() {
         ]
     );
 }
+
+#[test]
+fn nodes_are_assumed_when_only_the_control_plane_is_given() {
+    let cluster = with_groups("aws", LISTS, &["role: Master"]);
+    assert!(aws_names(&cluster).contains(&"from-192-0-2-0--24-ingress-tcp-22to22-nodes-a-test"));
+}
