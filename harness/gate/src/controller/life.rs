@@ -54,7 +54,7 @@ impl Step {
     /// A clause: "when a path is edited".
     pub(super) fn occasion(&self) -> &'static str {
         match self {
-            Self::Create => "when this is created",
+            Self::Create => "on creation",
             Self::Restart => "when the controller restarts",
             Self::InsertPath => "when a path is inserted",
             Self::EditPath => "when a path is edited",
@@ -62,7 +62,7 @@ impl Step {
             Self::NarrowRanges => "when the source ranges are narrowed",
             Self::ReplacePods => "when the pods are replaced",
             Self::Annotate(_) => "when the annotation changes",
-            Self::Delete => "when this is deleted",
+            Self::Delete => "on deletion",
         }
     }
 }
