@@ -13,7 +13,6 @@ use crate::{StepError, steps};
 
 /// The state of one scenario. Each starts with a fresh one.
 #[derive(Default, cucumber::World)]
-#[allow(dead_code, reason = "not every area has steps yet")]
 pub struct World {
     /// The AWS account and the cluster.
     pub backends: Backends,

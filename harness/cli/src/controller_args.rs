@@ -60,7 +60,6 @@ pub(crate) enum SubnetTags {
 
 impl ControllerArgs {
     /// Reads the files that the options name.
-    #[allow(dead_code, reason = "for `trace` and `iam least`")]
     pub(crate) fn load(&self) -> Result<ControllerOptions, Failure> {
         self.load_with(&|paths| read_given(&self.reader(), paths))
     }

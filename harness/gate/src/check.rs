@@ -27,7 +27,6 @@ pub(crate) struct Judged {
     pub(crate) report: Report,
 }
 
-#[allow(dead_code, reason = "not every area has a use for each")]
 impl Judged {
     /// Records that something was judged, such as `Ingress shop/web`.
     pub(crate) fn subject(&mut self, name: impl Into<String>) {

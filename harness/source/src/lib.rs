@@ -4,12 +4,14 @@ mod error;
 mod json;
 mod limits;
 mod lines;
+mod partition;
 mod span;
 mod tree;
 mod yaml;
 
 pub use error::InputError;
 pub use json::{parse_json, parse_json_stream, parse_json_within};
+pub use partition::Partition;
 pub use span::{File, Span};
 pub use tree::{Entry, Node, Part, Size, Unknown, Value};
 pub use yaml::parse_yaml;

@@ -1,4 +1,5 @@
 //! `matrix`.
+#![expect(clippy::unwrap_used, reason = "a test helper fails by panicking")]
 
 use crate::support::{Project, root, seatrial};
 

@@ -24,6 +24,7 @@ pub(super) fn judge(
     let mut compared = !pairs.is_empty();
     for pair in &pairs {
         all.merge(iam(pair, new, release, waivers, &mut report.findings)?);
+        report.findings.extend(hidden_gains(pair));
     }
     if !all.lost.is_empty() && release.is_some() && shares_policies(old, new) {
         let message = "IAM access is lost, but the controller was played under `--policy`, which both sides share";
@@ -39,6 +40,32 @@ pub(super) fn judge(
     }
     report.comparison = Some(all);
     Ok(compared)
+}
+
+/// Loose policies count as one principal's. If they are not, an unchanged one must not hide what another gains.
+fn hidden_gains(pair: &Pair) -> Vec<Finding> {
+    let text = |policy: &Policy| policy.span().file().text().to_owned();
+    let changed = |own: &PolicySet, other: &PolicySet| {
+        let others: Vec<_> = other.identity.iter().map(text).collect();
+        PolicySet::from(
+            own.identity.iter().filter(|policy| !others.contains(&text(policy))).cloned().collect::<Vec<_>>(),
+        )
+    };
+    if pair.object.is_some() || pair.trust {
+        return Vec::new();
+    }
+    let (old, new) = (changed(&pair.old, &pair.new), changed(&pair.new, &pair.old));
+    if old.identity.len() == pair.old.identity.len() {
+        return Vec::new();
+    }
+    let shown = policy::beyond(&new, &[&pair.old]).gained;
+    let hidden = policy::beyond(&new, &[&old]).gained.into_iter();
+    let finding = |change: Change| {
+        let message = format!("a changed policy gains {}, which an unchanged file may grant already", change.summary);
+        (change.finding("hidden-gain", Severity::Unknown, message))
+            .help("no role links these files; if they are different principals', gate them one at a time")
+    };
+    hidden.filter(|change| !shown.iter().any(|other| other.summary == change.summary)).map(finding).collect()
 }
 
 fn shares_policies(old: &Side, new: &Side) -> bool {

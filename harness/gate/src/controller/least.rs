@@ -30,8 +30,10 @@ pub fn least(inputs: &Inputs, options: &ControllerOptions) -> Result<Least, Vec<
     let setup = Setup::new(inputs, options, Setup::release(inputs, options)?, None)?;
     let mut survey = survey(&setup, inputs, true);
     let document = |asked: &Statements| json!({"Version": "2012-10-17", "Statement": asked.to_json()});
-    if document(&survey.asked).to_string().len() > QUOTA {
-        survey.asked.forget_names();
+    for shorten in [Statements::forget_names, Statements::forget_types] {
+        if document(&survey.asked).to_string().len() > QUOTA {
+            shorten(&mut survey.asked);
+        }
     }
     let mut report = Report::new([crate::unread(inputs), survey.findings].concat());
     report.judged = survey.judged;

@@ -78,8 +78,8 @@ pub(super) struct Play<'a> {
 
 /// How a play ended before its last step.
 pub(super) enum Halt {
-    Event(Event),
-    Logged(Remark),
+    Event(Box<Event>),
+    Logged(Box<Remark>),
     /// The API server or a webhook would not take this object, by its title.
     Rejected(Option<String>, String),
 }
@@ -148,7 +148,7 @@ impl<'a> Play<'a> {
             if matches!(step, Step::Create) {
                 played.remarks = remarks;
             }
-            if let Some(halt) = outcome.err().or(logged.into_iter().next().map(Halt::Logged)) {
+            if let Some(halt) = outcome.err().or(logged.into_iter().next().map(Box::new).map(Halt::Logged)) {
                 played.halt = Some((step, halt));
                 break;
             }
@@ -227,7 +227,7 @@ impl Cast<'_> {
             .await?
             .into_iter()
             .find(Event::is_warning)
-            .map_or(Ok(()), |event| Err(Halt::Event(event)))
+            .map_or(Ok(()), |event| Err(Halt::Event(Box::new(event))))
     }
 }
 

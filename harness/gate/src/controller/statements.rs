@@ -30,9 +30,17 @@ impl Statements {
 
     /// Puts a star for every name and id, which leaves the types and the tags.
     pub(super) fn forget_names(&mut self) {
+        self.widen(|arn| Some(format!("{}/*", arn.split_once('/')?.0)));
+    }
+
+    /// Leaves the service, the region, the account and the tags.
+    pub(super) fn forget_types(&mut self) {
+        self.widen(|arn| Some(format!("{}:*", &arn[..arn.match_indices(':').nth(4)?.0])));
+    }
+
+    fn widen(&mut self, wider: impl Fn(&str) -> Option<String>) {
         for resources in self.0.values_mut().flat_map(BTreeMap::values_mut) {
-            let any = |arn: &String| arn.split_once('/').map_or_else(|| arn.clone(), |(kind, _)| format!("{kind}/*"));
-            *resources = resources.iter().map(any).collect();
+            *resources = resources.iter().map(|arn| wider(arn).unwrap_or_else(|| arn.clone())).collect();
         }
     }
 

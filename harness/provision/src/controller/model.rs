@@ -3,7 +3,7 @@
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
-use super::failure::{Outcome, invalid};
+use super::failure::{Failure, Outcome, invalid};
 use crate::port::Pairs;
 use crate::port::ec2::{Permission, Source};
 use crate::port::elbv2::{CreateLoadBalancer, CreateTargetGroup, ListenerSettings, RuleSettings};
@@ -134,7 +134,8 @@ pub(super) fn capacity_units(pairs: &Pairs) -> Outcome<Option<i32>> {
     if let Some(key) = pairs.keys().find(|key| *key != "CapacityUnits") {
         return invalid!("invalid key to set the capacity: {key}, Expected key: CapacityUnits");
     }
-    let parse = |value: &String| value.parse().or_else(|_| invalid!("invalid value to set the capacity: {value}"));
+    let parse =
+        |value: &String| value.parse().map_err(|_| Failure::new(format!("invalid value to set the capacity: {value}")));
     pairs.values().next().map(parse).transpose()
 }
 

@@ -1,6 +1,6 @@
 //! The partition, region and account, and the ARNs of IAM resources.
 
-use seatrial_source::Span;
+use seatrial_source::{Partition, Span};
 
 use super::Site;
 use crate::value::{Map, Text, Value};
@@ -37,13 +37,7 @@ impl Location {
                 .unwrap_or(Value::null(span))
         };
         let region = choose(region, &default.region, "region");
-        let (partition, dns_suffix) = match region.as_str().unwrap_or_default() {
-            name if name.starts_with("cn-") => ("aws-cn", "amazonaws.com.cn"),
-            name if name.starts_with("us-gov-") => ("aws-us-gov", "amazonaws.com"),
-            name if name.starts_with("us-iso-") => ("aws-iso", "c2s.ic.gov"),
-            name if name.starts_with("us-isob-") => ("aws-iso-b", "sc2s.sgov.gov"),
-            _ => ("aws", "amazonaws.com"),
-        };
+        let Partition { name: partition, dns_suffix, .. } = Partition::of(region.as_str().unwrap_or_default());
         Self { region, account: choose(account, &default.account, "account"), partition, dns_suffix }
     }
 

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use seatrial_source::{Entry, Node, Span, Value};
+use seatrial_source::{Entry, Node, Partition, Span, Value};
 
 use crate::LoadOptions;
 use crate::forms::fields::{pairs, string, text};
@@ -158,16 +158,13 @@ impl<'a> Evaluator<'a> {
 
     fn pseudo_parameter(&self, name: &str, span: &Span) -> Option<Node> {
         let region = self.options.region.as_deref();
-        let is_in = |prefix| region.is_some_and(|region| region.starts_with(prefix));
+        let partition = Partition::of(region.unwrap_or_default());
         let value = match name {
             "AWS::NoValue" => return Some(Node::new(Value::Null, span.clone())),
             "AWS::AccountId" => self.options.account.as_deref()?,
             "AWS::Region" => region?,
-            "AWS::Partition" if is_in("cn-") => "aws-cn",
-            "AWS::Partition" if is_in("us-gov-") => "aws-us-gov",
-            "AWS::Partition" => "aws",
-            "AWS::URLSuffix" if is_in("cn-") => "amazonaws.com.cn",
-            "AWS::URLSuffix" => "amazonaws.com",
+            "AWS::Partition" => partition.name,
+            "AWS::URLSuffix" => partition.dns_suffix,
             _ => return None,
         };
         Some(string(value, span))

@@ -11,7 +11,8 @@ use crate::port::elbv2::{Action, Certificate, Forward, ListenerSettings, Weighte
 impl Builder<'_> {
     pub(super) async fn listeners(&mut self) -> Outcome<Vec<ListenerModel>> {
         let ports = self.service["spec"]["ports"].items();
-        let is_port = |port: &Value, name: &String| port["name"] == name.as_str() || port["port"].to_string() == *name;
+        let is_port =
+            |port: &Value, name: &String| port["name"] == name.as_str() || name.parse() == Ok(port["port"].number());
         let certificates = self.annotations.list("ssl-cert").unwrap_or_default();
         let tls_ports = self.annotations.list("ssl-ports").unwrap_or_default();
         if let Some(unused) = tls_ports.iter().find(|name| !ports.iter().any(|port| is_port(port, name))) {
