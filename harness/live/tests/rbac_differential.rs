@@ -56,7 +56,7 @@ async fn the_authorizer_agrees_with_kube_apiserver() {
     servers.stop().await.unwrap();
 
     eprintln!("seed {seed}, Kubernetes {version}: {:?}", tally.counts);
-    let shown = &tally.disagreements[..tally.disagreements.len().min(10)];
+    let shown = &tally.disagreements[..tally.disagreements.len().min(50)];
     assert!(shown.is_empty(), "{} disagreements, among them:\n{}", tally.disagreements.len(), shown.join("\n\n"));
     // A run in which nearly everything is denied would agree with nearly anything.
     let count = |outcome: &str| tally.counts.get(outcome).copied().unwrap_or(0);

@@ -223,7 +223,7 @@ impl Authorizer {
             quoted_list(&user.groups, " "),
             describe(&missing),
         );
-        if let Some(errors) = self.resolution_errors(user, &request.namespace) {
+        if let Some(errors) = self.resolution_errors(user, &request.namespace, Some(&request.resource)) {
             cause = format!("{cause}; resolution errors: [{errors}]");
         }
         Err(Refusal::forbidden(request, &cause).at(span).into())

@@ -86,7 +86,8 @@ impl Authorizer {
             Truth::Yes => Ok(()),
             Truth::Maybe(doubt) => Err(Rejection::Unknown(doubt.clone())),
             Truth::No => {
-                let reason = self.resolution_errors(user, &request.namespace).map(|errors| format!("RBAC: {errors}"));
+                let reason =
+                    self.resolution_errors(user, &request.namespace, None).map(|errors| format!("RBAC: {errors}"));
                 Err(self.wording.forbidden(user, request, reason.as_deref()).into())
             }
         }
@@ -195,11 +196,12 @@ impl Authorizer {
             .map(|(binding, ..)| &**binding)
     }
 
-    /// What the server says of the user's bindings whose roles are not there.
-    pub(crate) fn resolution_errors(&self, user: &User, namespace: &str) -> Option<String> {
+    /// What the server says of the user's bindings whose roles are not there. While it checks a write for escalation,
+    /// it calls each role by the resource that is being written.
+    pub(crate) fn resolution_errors(&self, user: &User, namespace: &str, written: Option<&str>) -> Option<String> {
         crate::refusal::aggregate(self.dangling(user, namespace).map(|binding| {
             let (kind, name) = (binding.role.kind.to_string().to_lowercase(), binding.role.name.to_string());
-            format!("{kind}.{GROUP} {} not found", quoted(&name))
+            format!("{}.{GROUP} {} not found", written.unwrap_or(&kind), quoted(&name))
         }))
     }
 }
