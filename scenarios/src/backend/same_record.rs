@@ -1,4 +1,5 @@
 //! The scenarios leave the same guard record in memory and on moto. It needs what `ci/setup` installs.
+#![expect(clippy::unwrap_used, reason = "a test helper fails by panicking")]
 
 use std::collections::BTreeMap;
 
