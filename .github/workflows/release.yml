@@ -27,6 +27,8 @@ jobs:
         run: |
           rustup toolchain install stable --profile minimal
           cargo +stable build --locked --release --package seatrial --features live
+      - name: Build each crate from its package
+        run: cargo +stable package --workspace --locked
       - name: Try the binary outside the checkout
         run: |
           mkdir -p "$RUNNER_TEMP/$NAME/completions"
