@@ -1,6 +1,6 @@
 //! The real binary, as a user runs it.
 
-mod aks;
+mod architecture;
 #[cfg(all(unix, feature = "live"))]
 mod backends;
 mod controller;

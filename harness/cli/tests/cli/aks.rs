@@ -1,1 +1,0 @@
-//! Terraform and AKS.
