@@ -76,16 +76,6 @@ impl Explanation {
             _ => format!("because no {kind} allows the {action} action"),
         })
     }
-
-    /// For a denial, AWS's sentence: "User: CALLER is not authorized to perform: ACTION on resource: ARN because …".
-    pub fn denial_message(&self, caller: &str, request: &Request) -> Option<String> {
-        let (action, reason) = (request.action(), self.denial_reason(request.action())?);
-        let on = match request.resource() {
-            "*" => String::new(),
-            _ => format!(" on resource: {}", request.resource.shown()),
-        };
-        Some(format!("User: {caller} is not authorized to perform: {action}{on} {reason}"))
-    }
 }
 
 impl PolicySet {

@@ -246,6 +246,9 @@ impl Pattern {
                     _ => {}
                 }
             }
+            if next.is_empty() {
+                return false;
+            }
             std::mem::swap(&mut reached, &mut next);
         }
         reached.last() == Some(&steps.len())

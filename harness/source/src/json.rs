@@ -162,13 +162,10 @@ impl<'a> Parser<'a> {
     /// The scanner lets through any Unicode space between tokens, and control characters in a string.
     fn require_strict(&self, previous_end: usize) -> Result<(), InputError> {
         let (bytes, token) = (self.text.as_bytes(), self.token());
-        let find = |range: Range<usize>, is_wrong: fn(&u8) -> bool| {
-            bytes.get(range.clone())?.iter().position(is_wrong).map(|at| range.start + at)
-        };
-        if let Some(at) = find(previous_end..token.start, |byte| !matches!(byte, b' ' | b'\t' | b'\n' | b'\r')) {
+        if let Some(at) = find(bytes, previous_end..token.start, |byte| !matches!(byte, b' ' | b'\t' | b'\n' | b'\r')) {
             return Err(self.invalid(at..at + 1, "this is not a plain space; it may be a no-break space"));
         }
-        match find(token, |byte| *byte < b' ') {
+        match find(bytes, token, |byte| *byte < b' ') {
             Some(at) => Err(self.invalid(at..at + 1, "a string holds a line break or another control character")),
             None => Ok(()),
         }
@@ -190,6 +187,10 @@ impl<'a> Parser<'a> {
     fn invalid(&self, bytes: Range<usize>, cause: &str) -> InputError {
         InputError::at(&(self.place)(bytes), format!("invalid JSON: {cause}"))
     }
+}
+
+fn find(bytes: &[u8], range: Range<usize>, is_wrong: impl Fn(&u8) -> bool) -> Option<usize> {
+    bytes.get(range.clone())?.iter().position(is_wrong).map(|at| range.start + at)
 }
 
 #[cfg(test)]

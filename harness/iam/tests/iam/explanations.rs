@@ -98,16 +98,11 @@ fn only_the_doubts_that_matter_are_given() {
 
 #[test]
 fn denials_are_in_the_words_of_aws() {
-    let message = |set: PolicySet, resource| {
-        let request = request("acm:ListCertificates", resource, "");
-        set.explain(&request).denial_message("CALLER", &request)
-    };
-    let start = "User: CALLER is not authorized to perform: acm:ListCertificates";
-    let implicit = format!("{start} because no identity-based policy allows the acm:ListCertificates action");
-    assert_eq!(message(PolicySet::default(), "*"), Some(implicit));
-    let explicit = format!("{start} on resource: arn:x with an explicit deny in a service control policy");
-    assert_eq!(message(policy_as(PolicyKind::Scp, "{'Effect': 'Deny'}").into(), "arn:x"), Some(explicit));
-    assert_eq!(message(set("{}"), "*"), None);
+    let reason = |set: PolicySet| set.explain(&request("a:b", "*", "")).denial_reason("a:b");
+    assert_eq!(reason(PolicySet::default()).unwrap(), "because no identity-based policy allows the a:b action");
+    let denying = policy_as(PolicyKind::Scp, "{'Effect': 'Deny'}").into();
+    assert_eq!(reason(denying).unwrap(), "with an explicit deny in a service control policy");
+    assert_eq!(reason(set("{}")), None);
 }
 
 #[test]

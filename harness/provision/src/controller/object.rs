@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use super::failure::{Outcome, invalid};
+use crate::port::cluster::{self, metadata};
 
 /// Reads JSON as Go does: what is absent is empty.
 pub trait Fields {
@@ -35,33 +36,31 @@ impl Fields for Value {
     }
 
     fn name(&self) -> &str {
-        self["metadata"]["name"].text()
+        cluster::name(self)
     }
 
     fn namespace(&self) -> &str {
-        self["metadata"]["namespace"].text()
+        cluster::namespace(self)
     }
 
     fn key(&self) -> String {
-        format!("{}/{}", self.namespace(), self.name())
+        [self.namespace(), "/", self.name()].concat()
     }
 }
 
 pub(super) fn is_deleted(object: &Value) -> bool {
-    !object["metadata"]["deletionTimestamp"].is_null()
+    !metadata(object, "deletionTimestamp").is_null()
 }
 
 pub(super) fn finalizers(object: &Value) -> impl Iterator<Item = &str> {
-    object["metadata"]["finalizers"].items().iter().map(Fields::text)
+    metadata(object, "finalizers").items().iter().map(Fields::text)
 }
 
 /// Whether two versions of an object ask the same of the controller.
 pub(super) fn asks_the_same(old: &Value, new: &Value) -> bool {
     std::ptr::eq(old, new)
         || old["spec"] == new["spec"]
-            && ["uid", "annotations", "deletionTimestamp"]
-                .iter()
-                .all(|key| old["metadata"][key] == new["metadata"][key])
+            && ["uid", "annotations", "deletionTimestamp"].iter().all(|key| metadata(old, key) == metadata(new, key))
 }
 
 /// A port's name or number, as text.

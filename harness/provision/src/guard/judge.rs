@@ -1,15 +1,15 @@
 //! Policies, and the decisions of theirs that are worth keeping.
 
-use std::borrow::Cow;
-use std::collections::HashMap;
 use std::fmt;
+use std::hash::BuildHasher;
 use std::sync::Arc;
 
 use parking_lot::{Mutex, RwLock};
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use seatrial_iam::{Decision, PolicySet};
 
+use super::Check;
 use super::context::{self, Caller};
-use super::{Check, Class};
 
 /// The policies that bind the caller. Clones share their decisions, so make it once for many guards.
 #[derive(Clone)]
@@ -23,8 +23,11 @@ struct Shared {
     caches: Mutex<Vec<(Caller, Arc<Cache>)>>,
 }
 
-/// Checks that depend on nothing but the action, which are most of them.
-type Cache = RwLock<HashMap<(Cow<'static, str>, Class), Arc<Check>>>;
+/// Decided checks, by the hash of their question. Most come again in every play.
+type Cache = RwLock<FxHashMap<u64, Arc<Check>>>;
+
+/// Checks on a workload's own resources do not come again in another's play, and would fill the memory.
+const CACHED: usize = 1024;
 
 impl Policies {
     pub fn new(set: PolicySet) -> Self {
@@ -58,17 +61,20 @@ pub(super) struct Judge {
 }
 
 impl Judge {
-    pub(super) fn decide(&self, mut check: Check, by_name: bool, caller: &Caller) -> Arc<Check> {
-        let key = by_name.then(|| (check.action.clone(), check.class));
-        if let Some(known) = key.as_ref().and_then(|key| self.cache.read().get(key).cloned()) {
-            return known;
+    pub(super) fn decide(&self, mut check: Check, caller: &Caller) -> Arc<Check> {
+        let key = FxBuildHasher.hash_one(check.question());
+        let cache = self.cache.read();
+        if let Some(known) = cache.get(&key).filter(|known| known.question() == check.question()) {
+            return known.clone();
         }
+        let has_room = cache.len() < CACHED;
+        drop(cache);
         let Shared { set, keys, .. } = &*self.policies.0;
         let request = context::request(&check, caller, keys.as_deref());
         check.decision = set.decide(&request);
         check.explanation = (check.decision != Decision::Allow).then(|| set.explain(&request));
         let check = Arc::new(check);
-        if let Some(key) = key {
+        if has_room {
             self.cache.write().insert(key, check.clone());
         }
         check

@@ -41,11 +41,6 @@ impl Asked {
         self
     }
 
-    /// Whether nothing in it depends on the call's parameters.
-    pub(super) fn is_by_name(&self) -> bool {
-        self.resource.arn == "*" && self.resource.context.is_empty()
-    }
-
     pub(super) fn into_check(self, foreign: &BTreeSet<String>) -> Check {
         let Resource { arn, id, tags, context } = self.resource;
         Check {

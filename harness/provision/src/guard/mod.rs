@@ -44,8 +44,6 @@ pub struct GuardSettings {
     pub mode: Mode,
     /// The classes of check that can stop a call. The others are judged and recorded all the same.
     pub enforced: Vec<Class>,
-    /// Calls to refuse by their action, whatever the policies say.
-    pub refused_actions: Vec<String>,
     /// Why the role cannot be assumed. Every call fails with it, in either mode.
     pub unassumable: Option<PortError>,
     /// Ids and ARNs of what the controller did not create. In a real account they may have tags beyond those seen here.
@@ -61,7 +59,6 @@ impl Default for GuardSettings {
             role_arn: None,
             mode: Mode::Stop,
             enforced: vec![Class::Own, Class::TagOnCreate],
-            refused_actions: Vec::new(),
             unassumable: None,
             foreign: BTreeSet::new(),
             opaque_names: false,
@@ -75,27 +72,24 @@ pub struct Guard {
     caller: Caller,
     mode: Mode,
     enforced: Vec<Class>,
-    refused_actions: Vec<String>,
+    foreign: BTreeSet<String>,
     unassumable: Option<PortError>,
     state: Mutex<State>,
 }
 
 struct State {
     judge: Option<Judge>,
-    foreign: BTreeSet<String>,
-    label: Arc<str>,
     record: Vec<Recorded>,
 }
 
 impl Guard {
     /// `lookup` is where it reads the tags of resources. It must not itself be behind this guard.
     pub fn new(settings: GuardSettings, lookup: Aws) -> Arc<Self> {
-        let GuardSettings { policies, role_arn, mode, enforced, refused_actions, unassumable, foreign, opaque_names } =
-            settings;
+        let GuardSettings { policies, role_arn, mode, enforced, unassumable, foreign, opaque_names } = settings;
         let caller = Caller { location: lookup.location.clone(), role_arn, opaque_names };
         let judge = policies.map(|policies| policies.judge(&caller));
-        let state = Mutex::new(State { judge, foreign, label: Arc::default(), record: Vec::new() });
-        Arc::new(Self { lookup, caller, mode, enforced, refused_actions, unassumable, state })
+        let state = Mutex::new(State { judge, record: Vec::new() });
+        Arc::new(Self { lookup, caller, mode, enforced, foreign, unassumable, state })
     }
 
     /// The same services, behind this guard.
@@ -107,16 +101,6 @@ impl Guard {
     /// Judges later calls by other policies, as when a role is edited under a running controller.
     pub fn set_policies(&self, policies: Option<Policies>) {
         self.state.lock().judge = policies.map(|policies| policies.judge(&self.caller));
-    }
-
-    /// Marks later calls in the record.
-    pub fn set_label(&self, label: &str) {
-        self.state.lock().label = label.into();
-    }
-
-    /// Adds to [`GuardSettings::foreign`].
-    pub fn add_foreign(&self, id: impl Into<String>) {
-        self.state.lock().foreign.insert(id.into());
     }
 
     /// The calls since the record was last taken, in order.
@@ -145,7 +129,6 @@ impl Guard {
             service: call.service,
             operation: call.operation.to_owned(),
             action: row.map_or_else(|| refusal::action(call).into(), |row| row.action.into()),
-            label: self.state.lock().label.clone(),
             checks,
             refused: answer.is_err(),
             objection,
@@ -155,17 +138,13 @@ impl Guard {
 
     async fn checks(&self, row: &'static table::Row, call: &Call<'_>) -> Result<Vec<Arc<Check>>> {
         let asked = lower::lower(row, call, &self.lookup).await?;
-        let refused = self.refused_actions.iter().any(|action| action.eq_ignore_ascii_case(row.action));
         let state = self.state.lock();
         let judged = asked.into_iter().map(|asked| {
-            let by_name = asked.is_by_name();
-            let mut check = asked.into_check(&state.foreign);
+            let check = asked.into_check(&self.foreign);
             match &state.judge {
-                _ if refused && check.class == Class::Own => check.decision = Decision::ImplicitDeny,
-                Some(judge) => return judge.decide(check, by_name, &self.caller),
-                None => check.decision = Decision::Allow,
+                Some(judge) => judge.decide(check, &self.caller),
+                None => Arc::new(Check { decision: Decision::Allow, ..check }),
             }
-            Arc::new(check)
         });
         Ok(judged.collect())
     }

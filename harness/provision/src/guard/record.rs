@@ -1,6 +1,7 @@
 //! What the guard saw.
 
 use std::borrow::Cow;
+use std::hash::Hash;
 use std::sync::Arc;
 
 use seatrial_iam::{Decision, Explanation};
@@ -45,7 +46,6 @@ pub struct Recorded {
     pub operation: String,
     /// The call's name as an IAM action.
     pub action: Cow<'static, str>,
-    pub label: Arc<str>,
     /// The call's own come first. There are none if it could not be judged.
     pub checks: Vec<Arc<Check>>,
     /// Whether it was kept from the service.
@@ -80,6 +80,24 @@ pub struct Check {
     /// `aws:TagKeys` and the service's own keys.
     pub context: Vec<(&'static str, Vec<String>)>,
     pub decision: Decision,
-    /// Absent when the check is allowed, or refused by name.
+    /// Absent when the check is allowed.
     pub explanation: Option<Explanation>,
+}
+
+impl Check {
+    /// All that its answer depends on, beside the caller and the policies.
+    pub(super) fn question(&self) -> impl Hash + Eq {
+        let Self {
+            action,
+            resource,
+            class,
+            request_tags,
+            resource_tags,
+            foreign,
+            context,
+            decision: _,
+            explanation: _,
+        } = self;
+        (action, resource, class, &request_tags.0, &resource_tags.0, foreign, context)
+    }
 }

@@ -32,7 +32,7 @@ pub(super) fn of(call: &Call<'_>, check: &Check, caller: &Caller) -> PortError {
         return PortError::Unsupported(format!("cannot tell whether {action} is allowed{on}: {}", reasons.join("; ")));
     }
     let reason = check.explanation.as_ref().and_then(|explanation| explanation.denial_reason(action));
-    let reason = reason.unwrap_or_else(|| format!("because no identity-based policy allows the {action} action"));
+    let reason = reason.unwrap_or_default();
     let (status, code, preface) = match call.service {
         Service::Ec2 => (403, "UnauthorizedOperation", "You are not authorized to perform this operation. "),
         Service::Elbv2 | Service::Iam | Service::Sts => (403, "AccessDenied", ""),

@@ -20,7 +20,6 @@ pub struct Kind<'a> {
 
 impl Kind<'static> {
     pub const CONFIG_MAP: Self = Self::new("v1", "ConfigMap");
-    pub const ENDPOINTS: Self = Self::new("v1", "Endpoints");
     pub const EVENT: Self = Self::new("v1", "Event");
     pub const NAMESPACE: Self = Self::new("v1", "Namespace");
     pub const NODE: Self = Self::new("v1", "Node");
@@ -30,7 +29,7 @@ impl Kind<'static> {
     pub const SERVICE_ACCOUNT: Self = Self::new("v1", "ServiceAccount");
     pub const INGRESS: Self = Self::new("networking.k8s.io/v1", "Ingress");
     pub const INGRESS_CLASS: Self = Self::new("networking.k8s.io/v1", "IngressClass");
-    pub const INGRESS_CLASS_PARAMS: Self = Self::new("elbv2.k8s.aws/v1beta1", "IngressClassParams");
+    pub(crate) const INGRESS_CLASS_PARAMS: Self = Self::new("elbv2.k8s.aws/v1beta1", "IngressClassParams");
     pub const TARGET_GROUP_BINDING: Self = Self::new("elbv2.k8s.aws/v1beta1", "TargetGroupBinding");
 }
 
@@ -41,8 +40,26 @@ impl<'a> Kind<'a> {
 
     /// The kind that an object says it is.
     pub fn of(object: &'a Value) -> Self {
-        Self::new(object["apiVersion"].as_str().unwrap_or_default(), object["kind"].as_str().unwrap_or_default())
+        let text = |key| field(object, key).as_str().unwrap_or_default();
+        Self::new(text("apiVersion"), text("kind"))
     }
+}
+
+/// As `object[key]`. An object has few keys, and comparing them all costs less than hashing one.
+fn field<'a>(object: &'a Value, key: &str) -> &'a Value {
+    object.as_object().into_iter().flatten().find(|(name, _)| *name == key).map_or(&Value::Null, |(_, value)| value)
+}
+
+pub(crate) fn metadata<'a>(object: &'a Value, key: &str) -> &'a Value {
+    field(field(object, "metadata"), key)
+}
+
+pub(crate) fn name(object: &Value) -> &str {
+    metadata(object, "name").as_str().unwrap_or_default()
+}
+
+pub(crate) fn namespace(object: &Value) -> &str {
+    metadata(object, "namespace").as_str().unwrap_or_default()
 }
 
 /// Who makes a request.

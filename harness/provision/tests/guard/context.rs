@@ -42,10 +42,9 @@ fn decide(probe: &Probe, resource: &str, condition: Value, set: impl FnOnce(&mut
     let guard = account.guard(|settings| {
         settings.policies = Some(policies(serde_json::from_str(&account.fill(&statement.to_string())).unwrap()));
         settings.role_arn = Some(ROLE.into());
+        settings.foreign = ["<nodes>", "<certificate>"].map(|name| account.fill(name)).into();
         set(settings);
     });
-    guard.add_foreign(account.fill("<nodes>"));
-    guard.add_foreign(account.fill("<certificate>"));
     account.call(&guard, probe.0, &probe.1).0.checks[probe.2].decision
 }
 

@@ -91,14 +91,13 @@ fn a_refused_call_does_not_reach_the_service(#[case] mode: Mode, #[case] refused
     let elb = guard.protect(&account.aws).elbv2;
     let deleted = block_on(elb.delete_rule(elbv2::DeleteRule { rule_arn: account.fill("<rule>") }));
     assert_eq!(deleted.is_err(), refused);
-    guard.set_label("later");
     guard.set_policies(None);
     let rules = block_on(elb.describe_rules(elbv2::DescribeRules { listener_arn: account.fill("<listener>") }));
     assert_eq!(rules.unwrap().len(), rules_left);
 
     let record = guard.take_record();
-    let seen: Vec<_> = record.iter().map(|it| (&*it.label, &*it.operation, it.refused, it.denied())).collect();
-    assert_eq!(seen, [("", "DeleteRule", refused, true), ("later", "DescribeRules", false, false)]);
+    let seen: Vec<_> = record.iter().map(|it| (&*it.operation, it.refused, it.denied())).collect();
+    assert_eq!(seen, [("DeleteRule", refused, true), ("DescribeRules", false, false)]);
     assert_eq!(guard.take_record(), []);
 }
 
@@ -118,20 +117,6 @@ fn an_unknown_decision_is_no_allow_and_a_denial_outranks_it() {
     );
     let (_, answer) = account.call(&guard, "elb:CreateTargetGroup", &json!({"Tags": [{"Key": "a"}]}));
     assert_eq!(answer.unwrap_err().code(), Some("AccessDenied"));
-}
-
-#[test]
-fn refusing_by_name_leaves_implied_checks_alone() {
-    let account = Account::new();
-    let guard = account.guard(|settings| {
-        settings.refused_actions = vec!["EC2:CreateTags".into(), "elasticloadbalancing:CreateTargetGroup".into()];
-    });
-    let tagged = json!({"Resources": ["<group>"], "TagSpecifications": [{"Tags": [{"Key": "a"}]}]});
-    assert_eq!(account.call(&guard, "ec2:CreateSecurityGroup", &tagged).1, Ok(()));
-    let message = account.call(&guard, "ec2:CreateTags", &tagged).1.unwrap_err().to_string();
-    assert!(message.ends_with("because no identity-based policy allows the ec2:CreateTags action"), "{message}");
-    let checks = account.call(&guard, "elb:CreateTargetGroup", &json!({})).0.checks;
-    assert_eq!((checks[0].decision, checks[1].decision), (Decision::ImplicitDeny, Decision::Allow));
 }
 
 #[rstest]
@@ -187,6 +172,18 @@ fn guards_share_decisions_only_for_the_same_caller_and_policies() {
     }
     first.set_policies(allowing(json!("acm:*")));
     assert_eq!(read(&first).decision, Decision::ImplicitDeny);
+}
+
+#[test]
+fn only_so_many_decisions_are_kept() {
+    let account = Account::new();
+    let guard = account.guard(|settings| settings.policies = allowing(json!("*")));
+    let check = |number: usize| {
+        let params = json!({"Name": format!("group-{number}")});
+        account.call(&guard, "elb:CreateTargetGroup", &params).0.checks.remove(0)
+    };
+    let kept = (0..2000).filter(|number| Arc::ptr_eq(&check(*number), &check(*number))).count();
+    assert!((500..=1024).contains(&kept), "{kept}");
 }
 
 #[rstest]

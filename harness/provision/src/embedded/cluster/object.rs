@@ -3,7 +3,8 @@
 use serde_json::{Map, Value};
 
 use super::NOW;
-use crate::port::cluster::Kind;
+use crate::port::cluster::{Kind, metadata};
+pub(super) use crate::port::cluster::{name, namespace};
 use crate::port::{PortError, Result};
 
 pub(super) fn group(kind: Kind<'_>) -> &str {
@@ -50,20 +51,12 @@ pub(super) fn plural(kind: Kind<'_>) -> String {
     if group(kind).is_empty() { plural } else { format!("{plural}.{}", group(kind)) }
 }
 
-pub(super) fn name(object: &Value) -> &str {
-    object["metadata"]["name"].as_str().unwrap_or_default()
-}
-
-pub(super) fn namespace(object: &Value) -> &str {
-    object["metadata"]["namespace"].as_str().unwrap_or_default()
-}
-
 pub(super) fn generation(object: &Value) -> u64 {
-    object["metadata"]["generation"].as_u64().unwrap_or_default()
+    metadata(object, "generation").as_u64().unwrap_or_default()
 }
 
 pub(super) fn has_finalizers(object: &Value) -> bool {
-    object["metadata"]["finalizers"].as_array().is_some_and(|finalizers| !finalizers.is_empty())
+    metadata(object, "finalizers").as_array().is_some_and(|finalizers| !finalizers.is_empty())
 }
 
 pub(super) fn bad_request(message: impl Into<String>) -> PortError {
@@ -76,14 +69,13 @@ pub(super) fn check_shape(object: &Value) -> Result<()> {
     if api_version.is_empty() || kind.is_empty() {
         return Err(bad_request("an object needs an apiVersion and a kind"));
     }
-    let metadata = &object["metadata"];
-    if name(object).is_empty() && metadata["generateName"].as_str().is_none_or(str::is_empty) {
+    if name(object).is_empty() && metadata(object, "generateName").as_str().is_none_or(str::is_empty) {
         let message =
             format!("{kind} \"\" is invalid: metadata.name: Required value: name or generateName is required");
         return Err(PortError::kubernetes(422, "Invalid", message));
     }
     for field in ["labels", "annotations"] {
-        let mut values = metadata[field].as_object().into_iter().flatten();
+        let mut values = metadata(object, field).as_object().into_iter().flatten();
         if let Some((key, value)) = values.find(|(_, value)| !value.is_string() && !value.is_null()) {
             return Err(bad_request(format!(
                 "{kind} in version \"{api_version}\" cannot be handled as a {kind}: \
