@@ -29,6 +29,8 @@ pub struct Plan {
     pub vpc_id: Option<String>,
     /// Whether there is an IngressClass `alb`.
     pub ingress_class: bool,
+    /// Whether pods run on no instance, as on Fargate.
+    pub pods_off_instances: bool,
 }
 
 impl Default for Plan {
@@ -39,6 +41,7 @@ impl Default for Plan {
             node_group_tags: Pairs::default(),
             vpc_id: None,
             ingress_class: true,
+            pods_off_instances: false,
         }
     }
 }
@@ -51,7 +54,7 @@ pub struct Surroundings {
     pub public_subnets: [String; 2],
     /// `private-a` and `private-b`. They use the main route table, which has no way out.
     pub private_subnets: [String; 2],
-    pub public_route_table: String,
+    public_route_table: String,
     pub node_name: String,
     pub instance_id: String,
     pub node_security_group: String,
@@ -61,11 +64,16 @@ pub struct Surroundings {
     /// The pod of each Service, by namespace and name.
     pods: BTreeMap<(String, String), String>,
     addresses: u32,
+    pods_off_instances: bool,
 }
 
 /// Builds a VPC with four subnets in two zones, and a ready node on an instance in it.
 pub async fn build(aws: &Aws, cluster: &dyn Cluster, plan: &Plan) -> Result<Surroundings> {
-    let mut built = Surroundings { node_name: NODE_NAME.into(), ..Surroundings::default() };
+    let mut built = Surroundings {
+        node_name: NODE_NAME.into(),
+        pods_off_instances: plan.pods_off_instances,
+        ..Surroundings::default()
+    };
     built.add_vpc(aws, plan).await?;
     built.add_node(aws, cluster, plan).await?;
     if plan.ingress_class {
@@ -233,7 +241,7 @@ impl Surroundings {
             "kind": "Pod",
             "metadata": {"name": name, "namespace": owner.0, "labels": labels},
             "spec": {
-                "nodeName": NODE_NAME,
+                "nodeName": if self.pods_off_instances { "fargate" } else { NODE_NAME },
                 // No kubelet is there to confirm that it stopped.
                 "terminationGracePeriodSeconds": 0,
                 "containers": [{"name": "app", "image": "app", "ports": container_ports(service)}],

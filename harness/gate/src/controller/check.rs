@@ -2,22 +2,23 @@
 
 use seatrial_inputs::Inputs;
 use seatrial_provision::controller::{Release, Settings};
-use seatrial_report::{Finding, Severity, Table};
+use seatrial_report::{Finding, Severity};
 use seatrial_source::InputError;
-use serde_json::json;
 
 use super::deployment::{Deployment, release};
-use super::role::bound;
+use super::doubts::doubts;
+use super::not_taken::addresses_controller;
+use super::role::{bound, reads_load_balancers};
 use super::setup::{NAME_THE_RELEASE, Setup, cluster_name};
-use super::survey::{FeatureRow, survey};
-use super::workloads::{addresses_controller, sort};
-use super::{manifests, trust};
+use super::survey::survey;
+use super::workloads::sort;
+use super::{ControllerOptions, chart, manifests, trust, what_if};
 use crate::{CheckOptions, Judged};
 
 pub(crate) fn check(inputs: &Inputs, options: &CheckOptions, judged: &mut Judged) -> Result<(), Vec<InputError>> {
     let options = &options.controller;
     let Some(release) = release(inputs, options)? else {
-        judged.extend(without_release(inputs));
+        judged.extend(without_release(inputs, options));
         return Ok(());
     };
     let (bound, malformed) = match bound(inputs, options) {
@@ -38,11 +39,11 @@ pub(crate) fn check(inputs: &Inputs, options: &CheckOptions, judged: &mut Judged
         .context
         .push(setup.describe() + &role.map(|role| format!(", as role {}", role.name)).unwrap_or_default());
     judged.extend(trust::assumption(inputs, options, role, cluster_name(inputs, options))?);
+    judged.extend(doubts(&setup, inputs, options));
     let survey = survey(&setup, inputs, false);
-    let has_workloads = survey.features.is_empty();
     let Some(bound) = bound else {
         // With neither a workload nor a policy, only the controller's own manifests were asked about.
-        let severity = if has_workloads || malformed { Severity::Unknown } else { Severity::Note };
+        let severity = if survey.judged.is_empty() && !malformed { Severity::Note } else { Severity::Unknown };
         let finding = Finding::new(
             "no-policy",
             severity,
@@ -52,26 +53,35 @@ pub(crate) fn check(inputs: &Inputs, options: &CheckOptions, judged: &mut Judged
         judged.extend(survey.findings);
         return Ok(());
     };
+    judged.extend(what_if::doubts(&setup, inputs, options, &bound, &survey));
     judged.extend(bound.doubt);
     judged.extend(trust::partitions(&bound.set, &setup.location));
     judged.extend(survey.findings);
     survey.judged.into_iter().for_each(|subject| judged.subject(subject));
-    if !has_workloads {
-        show_features(&survey.features, judged);
+    judged.report.context.extend(setup.assumed_subnets());
+    if let Some(features) = survey.features {
+        judged.table(features.to_table());
+        judged.field("features", features.to_json());
     }
     Ok(())
 }
 
 /// What is plainly meant for the controller cannot be passed over just because its release is not known.
-fn without_release(inputs: &Inputs) -> Option<Finding> {
+fn without_release(inputs: &Inputs, options: &ControllerOptions) -> Option<Finding> {
     let finding = Finding::new("which-release", Severity::Unknown, "the controller's release is not known")
         .help(NAME_THE_RELEASE);
     if let Some(deployment) = Deployment::all(inputs).next() {
         return Some(finding.at(&deployment.image().span, "this tag names no release of 2.0.0 or later"));
     }
-    let (manifests, _) = manifests::read(inputs);
+    if let Some((span, _)) = chart::installs(inputs).first() {
+        return Some(finding.at(span, "this installs it"));
+    }
     let settings = Settings::new(Release::NEWEST, "", "", &[]).ok()?;
-    let (workloads, _) = sort(&settings, &manifests, false);
+    let (manifests, _) = manifests::read(inputs, &settings);
+    // Beside a policy that could be the controller's, a bare LoadBalancer Service may be its work too.
+    let has_policy = || bound(inputs, options).ok().flatten().is_some_and(|bound| reads_load_balancers(&bound.set));
+    let admitted = !manifests.is_empty() && (options.policies.is_some() || has_policy());
+    let (workloads, _) = sort(&settings, &manifests, admitted);
     let annotated =
         manifests.iter().filter(|manifest| manifest.kind() == "Ingress" && addresses_controller(&manifest.json));
     let first = workloads
@@ -82,27 +92,4 @@ fn without_release(inputs: &Inputs) -> Option<Finding> {
     let gateway =
         inputs.objects.iter().find(|object| object.group() == "gateway.k8s.aws").map(|object| object.span().clone());
     Some(finding.at(&first.or(gateway)?, "this is for the AWS Load Balancer Controller"))
-}
-
-fn show_features(rows: &[FeatureRow], judged: &mut Judged) {
-    let mut table = Table::new("The controller's features under this policy", ["Feature", "Result"]);
-    let mut listed = Vec::new();
-    // What a plain ALB lacks, every feature on top of one lacks too.
-    let basic = rows.first().and_then(|row| row.needs.clone().ok()).unwrap_or_default();
-    let blocked = basic.iter().any(|need| !need.starts_with("perhaps "));
-    for FeatureRow { name, needs } in rows {
-        let optional = !name.starts_with("a plain ");
-        let own: Vec<_> = needs.iter().flatten().filter(|need| !(optional && basic.contains(need))).cloned().collect();
-        let result = match needs {
-            Err(why) => (*why).to_owned(),
-            Ok(_) if !own.is_empty() => format!("needs {}", own.join(", ")),
-            Ok(_) if optional && blocked => "needs what a plain ALB does".to_owned(),
-            Ok(_) => "works".to_owned(),
-        };
-        table.row([name, &result]);
-        listed
-            .push(json!({"feature": name, "available": needs.is_ok(), "needs": needs.as_deref().unwrap_or_default()}));
-    }
-    judged.table(table);
-    judged.field("features", listed.into());
 }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use seatrial_iam::{Decision, Explanation, PolicyKind};
+use seatrial_iam::{Decision, Doubt, Explanation, PolicyKind};
 use seatrial_provision::guard::{Check, Class};
 use seatrial_report::{Finding, Severity};
 
@@ -22,7 +22,11 @@ pub(super) struct Gap<'a> {
     operation: String,
     pub(super) check: Arc<Check>,
     statements: Statements,
+    /// Whether the call is made only in an account with Shield Advanced, of which the manifests say nothing.
+    only_if_subscribed: bool,
 }
+
+const SUBSCRIPTION: &str = "shield:GetSubscriptionState";
 
 fn is_certain(check: &Check) -> bool {
     matches!(check.class, Class::Own | Class::TagOnCreate)
@@ -44,6 +48,7 @@ pub(super) fn gaps<'a>(play: Play<'a>, played: &Played<'a>) -> Vec<Gap<'a>> {
                 operation: recorded.operation.clone(),
                 check: check.clone(),
                 statements,
+                only_if_subscribed: played.shield_unasked && check.action == "shield:DescribeProtection",
             };
             let index = gaps.iter().position(|gap| gap.check.action == check.action).unwrap_or_else(|| {
                 gaps.push(new(Statements::default()));
@@ -55,6 +60,10 @@ pub(super) fn gaps<'a>(play: Play<'a>, played: &Played<'a>) -> Vec<Gap<'a>> {
             }
             gap.statements.allow(check, play.workload);
         }
+    }
+    // A controller that may not ask for the subscription takes it that there is none.
+    if gaps.iter().any(|gap| gap.is_survived() && gap.check.decision.is_denied()) {
+        gaps.retain(|gap| !gap.only_if_subscribed);
     }
     gaps
 }
@@ -97,15 +106,46 @@ fn wrapped(text: &str) -> String {
 
 impl Gap<'_> {
     pub(super) fn is_certain(&self) -> bool {
-        is_certain(&self.check)
+        is_certain(&self.check) && !self.only_if_subscribed
     }
 
     /// Whether the controller goes on without it.
     fn is_survived(&self) -> bool {
-        self.check.action == "shield:GetSubscriptionState"
+        self.check.action == SUBSCRIPTION
+    }
+
+    /// Whether the controller stops if it is denied.
+    pub(super) fn is_fatal(&self) -> bool {
+        self.is_certain() && !self.is_survived()
+    }
+
+    /// The unread policies that it turns on, if it turns on nothing else.
+    pub(super) fn unread_policies(&self) -> Option<&[Doubt]> {
+        let doubts = &self.check.explanation.as_ref().filter(|_| self.check.decision == Decision::Unknown)?.doubts;
+        let is_unread = |doubt: &Doubt| self.play.setup.unread_policies.contains(&doubt.span);
+        (!doubts.is_empty() && doubts.iter().all(is_unread)).then_some(doubts)
+    }
+
+    /// Its message names no action, so that the dozens that one unread policy causes are shown as one.
+    fn of_unread_policies(&self) -> Option<Finding> {
+        let (first, others) = self.unread_policies()?.split_first()?;
+        let (severity, which) = match self.is_fatal() {
+            true => (Severity::Unknown, "the controller's calls"),
+            false => (Severity::Warning, "the calls that the controller may do without"),
+        };
+        let message = format!("cannot tell whether {which} are allowed, because a policy of its role is not known");
+        let mut finding = Finding::new("iam-undecided", severity, message)
+            .at(&first.span, &first.reason)
+            .denial(&*self.check.action, &self.check.resource, self.step.when())
+            .help("give the policy's text with `--policy`, or check a Terraform plan, which holds it");
+        finding.object = self.play.workload.members.first().map(|member| member.title());
+        Some(others.iter().fold(finding, |finding, doubt| finding.related(&doubt.span, &doubt.reason)))
     }
 
     pub(super) fn finding(&self, symptoms: &mut Symptoms) -> Finding {
+        if let Some(finding) = self.of_unread_policies() {
+            return finding;
+        }
         let (check, setup) = (&self.check, self.play.setup);
         let (action, operation) = (&check.action, &self.operation);
         let denied = check.decision.is_denied();
@@ -114,6 +154,11 @@ impl Gap<'_> {
             _ if self.is_survived() => Finding::new("iam-tolerated", Severity::Warning, format!("`{action}` {is}"))
                 .note("the controller goes on and reports success, but applies no Shield protection")
                 .help("without Shield, run it with `--enable-shield=false`"),
+            _ if self.only_if_subscribed => {
+                Finding::new("iam-if-subscribed", Severity::Warning, format!("`{action}` {is}"))
+                    .note("in an account with Shield Advanced, this release needs it for every ALB")
+                    .help("without Shield, run it with `--enable-shield=false`")
+            }
             Class::Own | Class::TagOnCreate if !denied => {
                 Finding::new("iam-undecided", Severity::Unknown, format!("cannot tell whether `{action}` is allowed"))
             }

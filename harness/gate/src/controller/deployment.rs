@@ -38,8 +38,36 @@ impl<'a> Deployment<'a> {
         self.image().as_str()?.split('@').next()?.rsplit_once(':')?.1.parse().ok()
     }
 
-    /// An argument that is not known stands as its reason, so that it counts as an unknown flag.
+    /// The value of a variable of its environment, if that is written out.
+    pub(super) fn variable(&self, name: &str) -> Option<&'a str> {
+        let mut all = self.container.get("env")?.as_list()?.iter();
+        all.rfind(|variable| variable.get("name").and_then(Node::as_str) == Some(name))?.get("value")?.as_str()
+    }
+
+    /// With `$(NAME)` filled in, as the kubelet does.
+    fn expanded(&self, arg: &str) -> String {
+        let (first, rest) = arg.split_once("$(").map_or((arg, None), |(first, rest)| (first, Some(rest)));
+        let filled = |piece: &str| {
+            let known = piece.split_once(')').and_then(|(name, after)| Some([self.variable(name)?, after].concat()));
+            known.unwrap_or_else(|| format!("$({piece}"))
+        };
+        std::iter::once(first.to_owned())
+            .chain(rest.into_iter().flat_map(|rest| rest.split("$(")).map(filled))
+            .collect()
+    }
+
+    /// Those whose value is known.
     pub(super) fn args(&self) -> Vec<String> {
+        self.all_args().into_iter().filter(|arg| !arg.contains("$(")).collect()
+    }
+
+    /// Those that take their value from a variable that the cluster sets.
+    pub(super) fn open_args(&self) -> Vec<String> {
+        self.all_args().into_iter().filter(|arg| arg.contains("$(")).collect()
+    }
+
+    /// An argument that is not known stands as its reason, so that it counts as an unknown flag.
+    fn all_args(&self) -> Vec<String> {
         let list =
             |key| self.container.get(key).map_or(&[][..], |node| node.as_list().unwrap_or(std::slice::from_ref(node)));
         let text = |node: &Node| match &node.value {
@@ -47,7 +75,15 @@ impl<'a> Deployment<'a> {
             Value::Unknown(unknown) => Some(unknown.reason.clone()),
             _ => None,
         };
-        list("command").iter().skip(1).chain(list("args")).filter_map(text).collect()
+        let mut args: Vec<String> = Vec::new();
+        for arg in list("command").iter().skip(1).chain(list("args")).filter_map(text) {
+            let arg = self.expanded(&arg);
+            match args.last_mut().filter(|flag| flag.starts_with("--") && !flag.contains('=')) {
+                Some(flag) if arg.contains("$(") && !arg.starts_with('-') => *flag = format!("{flag}={arg}"),
+                _ => args.push(arg),
+            }
+        }
+        args
     }
 }
 
@@ -116,17 +152,32 @@ pub(crate) fn service_account(inputs: &Inputs) -> Option<(String, String)> {
     inputs.objects.iter().find(is_its).map(|object| named(object, object.name()))
 }
 
-/// That ServiceAccount itself, if it is among the inputs.
-pub(super) fn service_account_object(inputs: &Inputs) -> Option<&Object> {
-    let (namespace, name) = service_account(inputs)?;
-    inputs.objects.iter().find(|object| {
-        object.is("", "ServiceAccount")
-            && object.name() == name
-            && object.namespace().is_none_or(|own| own == namespace)
+/// Each copy of that ServiceAccount among the inputs.
+pub(super) fn service_account_objects(inputs: &Inputs) -> impl Iterator<Item = &Object> {
+    let account = service_account(inputs);
+    inputs.objects.iter().filter(move |object| {
+        let is_it = |(namespace, name): &(String, String)| {
+            object.name() == name && object.namespace().is_none_or(|own| own == namespace)
+        };
+        object.is("", "ServiceAccount") && account.as_ref().is_some_and(is_it)
     })
 }
 
-/// The annotation by which that ServiceAccount names its role.
+/// The annotations by which they name its role.
+pub(super) fn role_annotations(inputs: &Inputs) -> impl Iterator<Item = &Node> {
+    let path = ["metadata", "annotations", "eks.amazonaws.com/role-arn"];
+    service_account_objects(inputs).filter_map(move |object| object.node.at(&path))
+}
+
 pub(super) fn role_annotation(inputs: &Inputs) -> Option<&Node> {
-    service_account_object(inputs)?.node.at(&["metadata", "annotations", "eks.amazonaws.com/role-arn"])
+    role_annotations(inputs).next()
+}
+
+/// False if the controller's webhooks are among the inputs, without the one that claims new Services.
+pub(super) fn has_service_webhook(inputs: &Inputs) -> bool {
+    let configurations = inputs.objects.iter().filter(|object| object.kind() == "MutatingWebhookConfiguration");
+    let webhooks = configurations.filter_map(|object| object.node.get("webhooks")?.as_list()).flatten();
+    let names = webhooks.filter_map(|webhook| webhook.get("name")?.as_str());
+    let ours: Vec<_> = names.filter_map(|name| name.strip_suffix(".elbv2.k8s.aws")).collect();
+    ours.is_empty() || ours.contains(&"mservice")
 }

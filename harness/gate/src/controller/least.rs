@@ -6,9 +6,11 @@ use seatrial_source::InputError;
 use serde_json::{Value, json};
 
 use super::ControllerOptions;
+use super::doubts::doubts;
 use super::setup::Setup;
 use super::statements::Statements;
 use super::survey::survey;
+use super::what_if::pods_off_instances;
 
 /// The characters that a customer managed policy may have.
 const QUOTA: usize = 6144;
@@ -29,13 +31,18 @@ pub struct Least {
 pub fn least(inputs: &Inputs, options: &ControllerOptions) -> Result<Least, Vec<InputError>> {
     let setup = Setup::new(inputs, options, Setup::release(inputs, options)?, None)?;
     let mut survey = survey(&setup, inputs, true);
+    if pods_off_instances(inputs).is_some() {
+        let mut apart = setup.clone();
+        apart.plan.pods_off_instances = true;
+        survey.asked.merge(super::survey::survey(&apart, inputs, true).asked);
+    }
     let document = |asked: &Statements| json!({"Version": "2012-10-17", "Statement": asked.to_json()});
     for shorten in [Statements::forget_names, Statements::forget_types] {
         if document(&survey.asked).to_string().len() > QUOTA {
             shorten(&mut survey.asked);
         }
     }
-    let mut report = Report::new([crate::unread(inputs), survey.findings].concat());
+    let mut report = Report::new([crate::unread(inputs), doubts(&setup, inputs, options), survey.findings].concat());
     report.judged = survey.judged;
     report.context.push(setup.describe());
     Ok(Least { policy: document(&survey.asked), report })

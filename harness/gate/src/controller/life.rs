@@ -90,6 +90,8 @@ pub(super) struct Played<'a> {
     /// Those of the first step. Later ones would be about the play's own edits.
     pub(super) remarks: Vec<Remark>,
     pub(super) halt: Option<(&'a Step, Halt)>,
+    /// Whether no manifest mentions Shield.
+    pub(super) shield_unasked: bool,
 }
 
 /// Lets every call through but one, which the guard answers.
@@ -125,7 +127,9 @@ impl<'a> Play<'a> {
                 edits.push(json!({"metadata": {"annotations": pairs.iter().cloned().collect::<Value>()}}));
             }
         }
-        let named = Named::read(self.workload.all().map(|manifest| &*manifest.json).chain(&edits));
+        let mut named = Named::read(self.workload.all().map(|manifest| &*manifest.json).chain(&edits));
+        // The account may be subscribed whether or not a manifest asks for Shield.
+        played.shield_unasked = !std::mem::replace(&mut named.shield, true);
         let stage = match Stage::new(self.setup, self.tagged_subnets, &named, named.discoverable(true)).await {
             Ok(stage) => stage,
             Err(error) => {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use seatrial_inputs::{Inputs, Object};
-use seatrial_provision::controller::{Fields, Remark, RemarkKind, to_current_version};
+use seatrial_provision::controller::{Fields, Remark, RemarkKind, Settings, to_current_version};
 use seatrial_report::{Finding, Severity};
 use seatrial_source::{Node, Span};
 use serde_json::Value;
@@ -68,7 +68,7 @@ impl<'a> Manifest<'a> {
             RemarkKind::IgnoredSetting => finding("ignored-setting", Severity::Warning),
             RemarkKind::IgnoredAllowList => finding("ignored-allow-list", Severity::Error)
                 .note("the controller would report success, and the list would keep nobody out")
-                .help("remove the list and enforce it where the message says, or remove what overrides it"),
+                .help("mend what the message names, or remove the list and enforce it elsewhere"),
             RemarkKind::LoggedFailure => {
                 finding("reconcile-failed", Severity::Error).note("no event would show it, only the controller's log")
             }
@@ -79,7 +79,9 @@ impl<'a> Manifest<'a> {
 }
 
 /// The objects of the kinds that the controller reads, and a finding for each that is not wholly known.
-pub(super) fn read(inputs: &Inputs) -> (Vec<Manifest<'_>>, Vec<Finding>) {
+pub(super) fn read<'a>(inputs: &'a Inputs, settings: &Settings) -> (Vec<Manifest<'a>>, Vec<Finding>) {
+    // A chart's output often names no namespace, and is then installed where the controller looks.
+    let default_namespace = settings.given("watch-namespace").unwrap_or("default");
     let (mut manifests, mut unknown) = (Vec::new(), Vec::new());
     for object in &inputs.objects {
         let namespaced = match (object.group(), object.kind()) {
@@ -91,7 +93,7 @@ pub(super) fn read(inputs: &Inputs) -> (Vec<Manifest<'_>>, Vec<Finding>) {
             }
             _ => continue,
         };
-        match to_json(object, namespaced) {
+        match to_json(object, namespaced.then_some(default_namespace)) {
             Ok(json) => manifests.push(Manifest { json: Arc::new(json), source: Some(object) }),
             Err(finding) => unknown.push(finding.object(object.to_string())),
         }
@@ -100,7 +102,7 @@ pub(super) fn read(inputs: &Inputs) -> (Vec<Manifest<'_>>, Vec<Finding>) {
 }
 
 /// As it would be sent to a server: without what a server filled in when it was last there.
-fn to_json(object: &Object, namespaced: bool) -> Result<Value, Box<Finding>> {
+fn to_json(object: &Object, default_namespace: Option<&str>) -> Result<Value, Box<Finding>> {
     let json = |path: &[&str]| {
         let read = object.node.at(path).map_or(Ok(Value::Null), Node::to_json);
         read.map_err(|error| Box::new(Finding::from_input_error("unknown-value", Severity::Unknown, &error)))
@@ -109,9 +111,9 @@ fn to_json(object: &Object, namespaced: bool) -> Result<Value, Box<Finding>> {
     for key in ["name", "labels", "annotations"] {
         metadata.extend(Some((key.to_owned(), json(&["metadata", key])?)).filter(|(_, value)| !value.is_null()));
     }
-    if namespaced {
+    if let Some(default) = default_namespace {
         let namespace = json(&["metadata", "namespace"])?;
-        metadata.insert("namespace".into(), if namespace.text().is_empty() { "default".into() } else { namespace });
+        metadata.insert("namespace".into(), if namespace.text().is_empty() { default.into() } else { namespace });
     }
     let mut value = serde_json::json!({"apiVersion": object.api_version(), "kind": object.kind()});
     value["metadata"] = metadata.into();

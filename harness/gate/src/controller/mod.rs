@@ -1,22 +1,29 @@
 //! The load balancer controller, played under its policies.
 
 mod causes;
+mod chart;
 mod check;
 mod denials;
 mod deployment;
+mod doubts;
+mod feature_table;
 mod features;
 mod least;
 mod life;
 mod manifests;
 mod named;
+mod not_taken;
+mod outcome;
 mod role;
 mod setup;
 mod stage;
 mod statements;
+mod supports;
 mod survey;
 mod trace;
 mod trust;
 mod upstream;
+mod what_if;
 mod workloads;
 
 use seatrial_inputs::Inputs;

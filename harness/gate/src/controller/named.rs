@@ -64,13 +64,18 @@ impl Named {
             "eip-allocations" | "private-ipv4-addresses" => {
                 self.zones = Some((list().count(), name == "eip-allocations"))
             }
+            "ipv6-addresses" => {
+                let is_public = object["metadata"]["annotations"][format!("{SERVICE}scheme")] == "internet-facing";
+                self.zones.get_or_insert((list().count(), is_public));
+            }
             "target-node-labels" => {
                 let labels = split_list(value).filter_map(|label| label.split_once('='));
                 self.node_labels.extend(labels.map(|(key, value)| (key.trim().into(), value.trim().into())));
             }
             "shield-advanced-protection" => self.shield = true,
             "mutual-authentication" => {
-                self.trust_stores.extend(found("trustStore").into_iter().filter(|store| !store.starts_with("arn:")))
+                let is_name = |store: &String| !store.is_empty() && !store.starts_with("arn:");
+                self.trust_stores.extend(found("trustStore").into_iter().filter(is_name))
             }
             "auth-idp-oidc" => {
                 self.secrets.extend(found("secretName").into_iter().map(|name| (object.namespace().into(), name)))

@@ -34,6 +34,7 @@ pub(super) fn bound<'a>(inputs: &'a Inputs, options: &'a ControllerOptions) -> R
     let mut set = match (role, &options.policies) {
         (Some(role), given) => {
             let mut set = role.policy_set()?;
+            doubt = another_role(inputs, role).filter(|_| given.is_none() && options.role.is_none());
             if let Some(given) = given {
                 set.identity.extend(parsed(loose.iter().filter(|policy| !policy.is_placed()))?);
                 set.identity.extend(
@@ -71,7 +72,7 @@ fn parsed<'a>(named: impl Iterator<Item = &'a &'a NamedPolicy>) -> Result<Vec<Po
     named.map(|policy| policy.policy()).collect()
 }
 
-fn reads_load_balancers(set: &PolicySet) -> bool {
+pub(super) fn reads_load_balancers(set: &PolicySet) -> bool {
     let request = Request::new("elasticloadbalancing:DescribeLoadBalancers", "*");
     set.decide(&request) == Decision::Allow
 }
@@ -86,6 +87,25 @@ fn rivals(policies: &[Policy]) -> Option<Finding> {
             .note("no role among the inputs links them, so they were judged together")
             .help("name the controller's policies with `--policy`"),
     )
+}
+
+/// The role was chosen by a weaker sign than the ServiceAccount's annotation, which names another.
+fn another_role(inputs: &Inputs, role: &Role) -> Option<Finding> {
+    let annotation = role_annotation(inputs)?;
+    let named = annotation.as_str()?.rsplit('/').next()?;
+    // Terraform and CloudFormation may make a name up, and the files then know the role by its address or its id.
+    let may_be_it =
+        named == role.name || role.name.contains("aws_iam_role.") || named.contains(&format!("-{}-", role.name));
+    (!may_be_it).then(|| {
+        Finding::new(
+            "which-role",
+            Severity::Unknown,
+            format!("the controller's role `{named}` is not among the inputs"),
+        )
+        .at(&annotation.span, "")
+        .related(&role.span, format!("`{}` was judged in its place", role.name))
+        .help("add it; or if it is that role, say so with `--role`")
+    })
 }
 
 fn choose<'a>(

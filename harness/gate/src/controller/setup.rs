@@ -1,11 +1,12 @@
 //! Everything that a play of the controller depends on, from the options and the inputs.
 
+use std::collections::BTreeMap;
+
 use seatrial_inputs::{Inputs, Object};
 use seatrial_provision::controller::{Release, Settings};
 use seatrial_provision::guard::Policies;
 use seatrial_provision::port::Location;
 use seatrial_provision::surroundings::Plan;
-use seatrial_report::{Finding, Severity};
 use seatrial_source::{InputError, Node, Span};
 
 use super::deployment::{Deployment, args, flag, release, role_annotation};
@@ -22,6 +23,10 @@ pub(super) struct Setup {
     pub(super) role_arn: Option<String>,
     /// The first identity policy, where a finding with no better place points.
     pub(super) policy: Option<Span>,
+    /// Where the policies stand of which nothing is known.
+    pub(super) unread_policies: Vec<Span>,
+    /// The keys of each Secret among the inputs, by namespace and name. Their values are never read.
+    pub(super) secret_keys: BTreeMap<(String, String), Vec<String>>,
 }
 
 impl Setup {
@@ -50,14 +55,13 @@ impl Setup {
             }
         })?;
         let location = location(inputs, options);
-        let shaped = |text: &str, fits: fn(char) -> bool| !text.is_empty() && text.chars().all(fits);
-        if !shaped(&location.account, |c| c.is_ascii_digit()) || location.account.len() != 12 {
+        if !is_account(&location.account) {
             return Err(vec![InputError::new(format!(
                 "`{}` is not an account id, which has 12 digits",
                 location.account
             ))]);
         }
-        if !shaped(&location.region, |c| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-') {
+        if !is_region(&location.region) {
             return Err(vec![InputError::new(format!("`{}` is not a region, such as `us-east-1`", location.region))]);
         }
         let annotated = role_annotation(inputs).and_then(Node::as_str).map(Into::into);
@@ -66,9 +70,14 @@ impl Setup {
             location,
             plan,
             subnets: options.subnets,
+            secret_keys: inputs.objects.iter().filter_map(secret_keys).collect(),
             policies: bound.map(|bound| Policies::new(bound.set.clone())),
             role_arn: bound.and_then(|bound| bound.role?.arn.clone()).or(annotated),
             policy: bound.and_then(|bound| Some(bound.set.identity.first()?.span().clone())),
+            unread_policies: (bound.iter().flat_map(|bound| bound.set.identity.iter().chain(&bound.set.boundary)))
+                .filter(|policy| policy.size() == 0)
+                .map(|policy| policy.span().clone())
+                .collect(),
         })
     }
 
@@ -87,34 +96,25 @@ impl Setup {
         )
     }
 
-    /// What about the controller itself is beyond the model.
-    pub(super) fn doubts(&self, inputs: &Inputs) -> Vec<Finding> {
-        let release = self.settings.release();
-        let unknown = |rule, message: String| Finding::new(rule, Severity::Unknown, message);
-        let flags = self.settings.unknown().iter().map(|flag| {
-            unknown("unmodelled", format!("no modelled release has the argument `{flag}`"))
-                .note("a controller that does not know a flag refuses to start")
-                .key(flag)
-        });
-        let newer = (!release.is_known()).then(|| {
-            let nearest = Release::all().take_while(|known| *known < release).last().unwrap_or(Release::NEWEST);
-            unknown("unknown-release", format!("release {release} is not modelled, and was played as {nearest}")).help(
-                "it may need permissions that no known release does; `--covers` compares a policy with upstream's own",
-            )
-        });
-        let place = Deployment::all(inputs).next().map(|deployment| deployment.image().span.clone());
-        let placed = |finding: Finding| match &place {
-            Some(span) => finding.at(span, ""),
-            None => finding,
-        };
-        flags.chain(newer).map(placed).collect()
+    /// Where the controller cannot do without role tags, no policy matters to that, so their lack is not played.
+    pub(super) fn assumed_subnets(&self) -> Option<String> {
+        (self.subnets.is_none() && self.settings.needs_role_tags())
+            .then(|| "subnets are taken to carry role tags, without which this controller finds none".into())
     }
 }
 
 pub(super) const NAME_THE_RELEASE: &str = "name it with `--controller lbc@2.13.4`, or add its Deployment to the inputs";
 
+/// Nothing for a Secret without keys, which some other tool fills.
+fn secret_keys(object: &Object) -> Option<((String, String), Vec<String>)> {
+    let data = ["data", "stringData"].into_iter().filter(|_| object.is("", "Secret"));
+    let entries = data.filter_map(|field| object.node.get(field)?.as_map()).flatten();
+    let keys: Vec<_> = entries.map(|entry| entry.key.as_str().map(String::from)).collect::<Option<_>>()?;
+    (!keys.is_empty()).then(|| ((object.namespace().unwrap_or("default").into(), object.name().into()), keys))
+}
+
 /// eksctl's or kOps' description of the cluster.
-fn cluster_spec(inputs: &Inputs) -> Option<&Object> {
+pub(super) fn cluster_spec(inputs: &Inputs) -> Option<&Object> {
     inputs.objects.iter().find(|object| object.is("eksctl.io", "ClusterConfig") || object.is("kops.k8s.io", "Cluster"))
 }
 
@@ -126,6 +126,20 @@ pub(super) fn cluster_name(inputs: &Inputs, options: &ControllerOptions) -> Opti
 /// The account and region that the options or the cluster's own files name. They are never taken from a permission
 /// policy, which would then agree with itself.
 pub(crate) fn location(inputs: &Inputs, options: &ControllerOptions) -> Location {
+    let ([account, region], default) = (named_location(inputs, options), Location::default());
+    Location { account: account.unwrap_or(default.account), region: region.unwrap_or(default.region) }
+}
+
+pub(super) fn is_region(text: &str) -> bool {
+    text.contains('-') && text.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-')
+}
+
+pub(super) fn is_account(text: &str) -> bool {
+    text.len() == 12 && text.chars().all(|c| c.is_ascii_digit())
+}
+
+/// The account and the region, where something names them.
+pub(super) fn named_location(inputs: &Inputs, options: &ControllerOptions) -> [Option<String>; 2] {
     let roles = options.policies.as_ref().unwrap_or(inputs).roles.iter().filter_map(|role| role.arn.as_deref());
     let workloads = inputs.objects.iter().filter(|object| matches!(object.kind(), "Ingress" | "Service"));
     let annotations = workloads.filter_map(|object| object.node.at(&["metadata", "annotations"])?.as_map()).flatten();
@@ -141,18 +155,15 @@ pub(crate) fn location(inputs: &Inputs, options: &ControllerOptions) -> Location
             .find(|field| fits(field))
             .map(String::from)
     };
-    let is_region = |text: &str| {
-        text.contains('-') && text.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-')
+    let in_environment = || {
+        let deployment = Deployment::all(inputs).next()?;
+        deployment.variable("AWS_DEFAULT_REGION").or(deployment.variable("AWS_REGION")).map(String::from)
     };
     let described = || Some(cluster_spec(inputs)?.node.at(&["metadata", "region"])?.as_str()?.to_owned());
     let region = flag(inputs, options, "--aws-region")
+        .or_else(in_environment)
         .or_else(described)
         .filter(|region| is_region(region))
         .or_else(|| field(3, is_region));
-    let account = field(4, |text| text.len() == 12 && text.chars().all(|c| c.is_ascii_digit()));
-    let default = Location::default();
-    Location {
-        account: options.account.clone().or(account).unwrap_or(default.account),
-        region: options.region.clone().or(region).unwrap_or(default.region),
-    }
+    [options.account.clone().or_else(|| field(4, is_account)), options.region.clone().or(region)]
 }

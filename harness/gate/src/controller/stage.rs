@@ -131,11 +131,11 @@ impl<'a> Stage<'a> {
         if named.shield {
             self.aws.shield.create_subscription(CreateSubscription {}).await?;
         }
-        for (namespace, name) in &named.secrets {
-            let (metadata, data) = (
-                json!({"namespace": namespace, "name": name}),
-                json!({"clientID": "aWQ=", "clientSecret": "c2VjcmV0"}),
-            );
+        for secret @ (namespace, name) in &named.secrets {
+            let usual = vec!["clientID".to_owned(), "clientSecret".to_owned()];
+            let keys = self.setup.secret_keys.get(secret).unwrap_or(&usual);
+            let data: Value = keys.iter().map(|key| (key.as_str(), "c2VjcmV0")).collect();
+            let metadata = json!({"namespace": namespace, "name": name});
             self.cluster
                 .apply(json!({"apiVersion": "v1", "kind": "Secret", "metadata": metadata, "data": data}))
                 .await?;

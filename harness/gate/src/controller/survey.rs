@@ -1,43 +1,40 @@
 //! Plays every workload, and gathers what they need and lack. `check` and `iam least` both start here.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use rayon::prelude::*;
+use seatrial_iam::Decision;
 use seatrial_inputs::Inputs;
-use seatrial_provision::controller::{Remark, RemarkKind, review};
+use seatrial_provision::controller::review;
 use seatrial_report::{Finding, Severity};
 
-use super::denials::{Gap, Symptoms, gaps};
+use super::denials::{Gap, Symptoms};
+use super::deployment::has_service_webhook;
+use super::feature_table::{Absent, FeatureTable};
 use super::features::{self, Feature};
-use super::life::{Halt, LIFE, Play, Played, Step};
+use super::life::{LIFE, Play, Step};
 use super::manifests::{self, Manifest};
+use super::outcome::Outcome;
 use super::setup::Setup;
 use super::statements::Statements;
 use super::workloads::{Workload, sort};
-
-/// What one optional feature would meet.
-pub(super) struct FeatureRow {
-    pub(super) name: String,
-    /// The actions that it lacks; or why it does not apply.
-    pub(super) needs: Result<Vec<String>, &'static str>,
-}
 
 #[derive(Default)]
 pub(super) struct Survey {
     pub(super) judged: Vec<String>,
     pub(super) findings: Vec<Finding>,
-    /// Only when there is no workload.
-    pub(super) features: Vec<FeatureRow>,
+    /// Only when the inputs hold no workload, and stand-ins were played.
+    pub(super) features: Option<FeatureTable>,
     /// All that the plays asked for, if that was wanted.
     pub(super) asked: Statements,
+    /// The denials that stop a workload.
+    pub(super) refused: BTreeSet<Refused>,
 }
 
-/// One play, without its calls.
-struct Outcome<'a> {
-    gaps: Vec<Gap<'a>>,
-    findings: Vec<Finding>,
-    ignores_something: bool,
-    asked: Statements,
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Refused {
+    pub(super) action: String,
+    pub(super) explicitly: bool,
 }
 
 struct Surveyor<'a> {
@@ -45,55 +42,42 @@ struct Surveyor<'a> {
     gathers_statements: bool,
 }
 
+/// A workload's life, and what else it would lack in a VPC without role tags.
+struct Life<'a> {
+    outcome: Outcome<'a>,
+    if_untagged: Vec<Gap<'a>>,
+}
+
 pub(super) fn survey(setup: &Setup, inputs: &Inputs, gathers_statements: bool) -> Survey {
     let surveyor = Surveyor { setup, gathers_statements };
-    let (manifests, unknown) = manifests::read(inputs);
-    let (mut workloads, not_taken) = sort(&setup.settings, &manifests, true);
-    let mut survey = Survey {
-        findings: [setup.doubts(inputs), unknown, manifests::unmodelled(inputs), not_taken].concat(),
-        ..Survey::default()
-    };
-    let has_workloads = !workloads.is_empty();
-    if !has_workloads {
-        workloads = features::plain(&setup.settings);
-    }
-    let mut symptoms = Symptoms::default();
-    let untagged = surveyor.untagged_subnets_matter();
-    let play = |workload| {
-        let mut outcome = surveyor.play(workload, &LIFE, setup.plan.tagged_subnets);
-        let mut doubts = Vec::new();
-        if untagged {
-            let other = surveyor.play(workload, &LIFE[..1], false);
-            outcome.asked.merge(other.asked);
-            doubts = beyond(other.gaps, &outcome.gaps);
-        }
-        (outcome, doubts)
-    };
-    let outcomes: Vec<_> = workloads.par_iter().map(play).collect();
-    let mut lacking = HashSet::new();
-    for (workload, (outcome, doubts)) in workloads.iter().zip(outcomes) {
-        survey.judged.extend(workload.members.iter().map(Manifest::title));
-        survey.findings.extend(outcome.gaps.iter().map(|gap| gap.finding(&mut symptoms)));
-        survey.findings.extend(doubts.iter().map(|gap| only_if_untagged(gap.finding(&mut symptoms), gap)));
-        survey.findings.extend(outcome.findings);
-        survey.asked.merge(outcome.asked);
-        if !has_workloads {
-            let kind = if workload.members.iter().any(|member| member.kind() == "Ingress") { "ALB" } else { "NLB" };
-            survey.features.push(FeatureRow { name: format!("a plain {kind}"), needs: Ok(needs(&outcome.gaps)) });
-            if kind == "NLB" && setup.subnets.is_none() && !doubts.is_empty() {
-                survey
-                    .features
-                    .push(FeatureRow { name: "subnets without role tags".into(), needs: Ok(needs(&doubts)) });
-            }
-            lacking.extend(outcome.gaps.iter().chain(&doubts).map(|gap| gap.check.action.to_string()));
-        }
-    }
-    if has_workloads {
+    let (manifests, unknown) = manifests::read(inputs, &setup.settings);
+    let (workloads, not_taken) = sort(&setup.settings, &manifests, has_service_webhook(inputs));
+    let mut survey =
+        Survey { findings: [unknown, manifests::unmodelled(inputs), not_taken].concat(), ..Survey::default() };
+    if !workloads.is_empty() {
+        survey.add_lives(&workloads, surveyor.lives(&workloads), &mut Symptoms::default());
         survey.findings.extend(reviews(setup, &workloads));
-    } else {
-        surveyor.optional_features(&mut survey, lacking, &mut symptoms);
+    } else if setup.policies.is_some() || gathers_statements {
+        surveyor.stand_ins(&mut survey);
     }
     survey
+}
+
+impl Survey {
+    fn add_lives(&mut self, workloads: &[Workload], lives: Vec<Life>, symptoms: &mut Symptoms) {
+        for (workload, Life { outcome, if_untagged }) in workloads.iter().zip(lives) {
+            self.judged.extend(workload.members.iter().map(Manifest::title));
+            self.findings.extend(outcome.gaps.iter().map(|gap| gap.finding(symptoms)));
+            self.findings.extend(if_untagged.iter().map(|gap| only_if_untagged(gap.finding(symptoms), gap)));
+            self.findings.extend(outcome.findings);
+            let denied = outcome.gaps.iter().filter(|gap| gap.is_fatal() && gap.check.decision.is_denied());
+            self.refused.extend(denied.map(|gap| Refused {
+                action: gap.check.action.to_string(),
+                explicitly: gap.check.decision == Decision::ExplicitDeny,
+            }));
+            self.asked.merge(outcome.asked);
+        }
+    }
 }
 
 /// Each object is reviewed once, however many workloads it serves.
@@ -113,15 +97,10 @@ fn beyond<'a>(mut gaps: Vec<Gap<'a>>, known: &[Gap]) -> Vec<Gap<'a>> {
     gaps
 }
 
-fn needs(gaps: &[Gap]) -> Vec<String> {
-    let named = |gap: &Gap| match gap.is_certain() && gap.check.decision.is_denied() {
-        true => gap.check.action.to_string(),
-        false => format!("perhaps {}", gap.check.action),
-    };
-    gaps.iter().map(named).collect()
-}
-
 fn only_if_untagged(mut finding: Finding, gap: &Gap) -> Finding {
+    if gap.unread_policies().is_some() {
+        return finding;
+    }
     finding.rule = "iam-undecided";
     finding.severity = finding.severity.min(Severity::Unknown);
     finding.message = format!("`{}` is not allowed, and is needed if the subnets carry no role tag", gap.check.action);
@@ -130,92 +109,85 @@ fn only_if_untagged(mut finding: Finding, gap: &Gap) -> Finding {
 }
 
 impl<'a> Surveyor<'a> {
-    fn play(&self, workload: &'a Workload<'a>, steps: &'a [Step], tagged_subnets: bool) -> Outcome<'a> {
-        let play = Play { setup: self.setup, workload, steps, tagged_subnets };
-        let played = play.run();
-        let mut asked = Statements::default();
-        if self.gathers_statements {
-            played.calls.iter().flat_map(|(_, call)| &call.checks).for_each(|check| asked.allow(check, workload));
-        }
-        let ignores_something = played.remarks.iter().any(|remark| remark.kind == RemarkKind::IgnoredSetting);
-        Outcome { gaps: gaps(play, &played), findings: findings(workload, &played), ignores_something, asked }
+    fn play<'w>(&self, workload: &'w Workload<'w>, steps: &'w [Step], tagged_subnets: bool) -> Outcome<'w>
+    where
+        'a: 'w,
+    {
+        Outcome::of(Play { setup: self.setup, workload, steps, tagged_subnets }, self.gathers_statements)
+    }
+
+    fn lives(&self, workloads: &'a [Workload<'a>]) -> Vec<Life<'a>> {
+        let also_untagged = self.untagged_subnets_matter();
+        let life = |workload| {
+            let mut outcome = self.play(workload, &LIFE, self.setup.plan.tagged_subnets);
+            let mut if_untagged = Vec::new();
+            if also_untagged {
+                let other = self.play(workload, &LIFE[..1], false);
+                outcome.asked.merge(other.asked);
+                if_untagged = beyond(other.gaps, &outcome.gaps);
+            }
+            Life { outcome, if_untagged }
+        };
+        workloads.par_iter().map(life).collect()
     }
 
     /// Whether each workload must be created a second time, in a VPC without role tags. One plain ALB shows that.
     fn untagged_subnets_matter(&self) -> bool {
+        let lacks_more = |workload: &Workload| {
+            let gaps = self.play(workload, &LIFE[..1], false).gaps;
+            !gaps.is_empty() && !beyond(gaps, &self.play(workload, &LIFE[..1], true).gaps).is_empty()
+        };
         self.setup.subnets.is_none()
-            && (self.gathers_statements
-                || features::plain_alb(&self.setup.settings).iter().any(|workload| {
-                    let probe = Surveyor { setup: self.setup, gathers_statements: false };
-                    !beyond(probe.play(workload, &LIFE[..1], false).gaps, &probe.play(workload, &LIFE[..1], true).gaps)
-                        .is_empty()
-                }))
+            && (self.gathers_statements || features::plain_alb(&self.setup.settings).iter().any(lacks_more))
     }
 
-    /// A gap that the plain load balancers lack too is in a feature's row, and is no finding of its own.
-    fn optional_features(&self, survey: &mut Survey, lacking: HashSet<String>, symptoms: &mut Symptoms) {
-        let (settings, surveyor) = (&self.setup.settings, Surveyor { ..*self });
-        let features = features::optional(settings, &self.setup.location);
-        let in_release = |feature: &Feature| review(settings, &feature.with_every_annotation()).is_empty();
-        let outcomes: Vec<_> = (features.par_iter())
-            .map(|feature| in_release(feature).then(|| surveyor.play(&feature.workload, &feature.steps, true)))
-            .collect();
-        for (Feature { name, .. }, outcome) in features.iter().zip(outcomes) {
-            let needs = match outcome {
-                None => Err("not in this release"),
-                Some(outcome) if outcome.ignores_something || !outcome.findings.is_empty() => {
-                    Err("off with these flags")
-                }
-                Some(outcome) => {
-                    for gap in outcome.gaps.iter().filter(|gap| !lacking.contains(&*gap.check.action)) {
-                        let mut finding = gap.finding(symptoms).object(format!("feature: {name}"));
-                        (finding.rule, finding.severity) = ("feature-denied", Severity::Warning);
-                        finding.message = format!("{name}: {}", finding.message);
-                        survey.findings.push(finding);
-                    }
-                    survey.asked.merge(outcome.asked);
-                    Ok(needs(&outcome.gaps))
-                }
-            };
-            survey.features.push(FeatureRow { name: (*name).into(), needs });
+    /// Plays a plain ALB and NLB, and each optional feature.
+    fn stand_ins(&self, survey: &mut Survey) {
+        let settings = &self.setup.settings;
+        let (plain, optional) = (features::plain(settings), features::optional(settings, &self.setup.location));
+        let (lives, outcomes) = rayon::join(
+            || self.lives(&plain),
+            || optional.par_iter().map(|feature| self.feature(feature)).collect::<Vec<_>>(),
+        );
+        let mut table = FeatureTable::default();
+        let mut lacking = HashSet::new();
+        for (workload, Life { outcome, if_untagged }) in plain.iter().zip(&lives) {
+            let is_alb = workload.members.iter().any(|member| member.kind() == "Ingress");
+            table.plain(if is_alb { "a plain ALB" } else { "a plain NLB" }, &outcome.gaps);
+            lacking.extend(outcome.gaps.iter().chain(if_untagged).map(|gap| gap.check.action.clone()));
         }
+        if let Some(life) = lives.iter().find(|life| !life.if_untagged.is_empty()) {
+            table.optional("subnets without role tags", Ok(&life.if_untagged));
+        }
+        let mut symptoms = Symptoms::default();
+        survey.add_lives(&plain, lives, &mut symptoms);
+        for (Feature { name, .. }, outcome) in optional.iter().zip(outcomes) {
+            table.optional(name, outcome.as_ref().map(|outcome| &outcome.gaps[..]).map_err(Clone::clone));
+            let Ok(outcome) = outcome else { continue };
+            // What the plain load balancers lack too is in the feature's row, and is no finding of its own.
+            for gap in outcome.gaps.iter().filter(|gap| !lacking.contains(&gap.check.action)) {
+                let mut finding = gap.finding(&mut symptoms).object(format!("feature: {name}"));
+                (finding.rule, finding.severity) = ("feature-denied", Severity::Warning);
+                finding.message = match gap.unread_policies() {
+                    Some(_) => "cannot tell whether the optional features would work".into(),
+                    None => format!("{name}: {}", finding.message),
+                };
+                survey.findings.push(finding);
+            }
+            survey.asked.merge(outcome.asked);
+        }
+        survey.features = Some(table);
     }
-}
 
-/// What went wrong in a play although every call was let through.
-fn findings(workload: &Workload, played: &Played) -> Vec<Finding> {
-    let Some(first) = workload.members.first() else { return Vec::new() };
-    let find = |kind: &str, namespace: &str, name: &str| {
-        workload.all().find(|manifest| manifest.is(kind, namespace, name)).unwrap_or(first)
-    };
-    let remark = |remark: &Remark| find(&remark.object_kind, &remark.namespace, &remark.name).remark(remark);
-    let mut findings: Vec<_> = played.remarks.iter().map(remark).collect();
-    findings.dedup();
-    let Some((step, halt)) = &played.halt else { return findings };
-    let failed = |message: &str| Finding::new("reconcile-failed", Severity::Error, message.replace("\n\t", " "));
-    let mut finding = match halt {
-        Halt::Logged(logged) => remark(logged),
-        Halt::Event(event) => {
-            let why = event.message.split_once(" due to ").map_or(event.message.as_str(), |(_, why)| why);
-            // Any member of a group gets the event, and the words name the one at fault.
-            let blamed = workload.members.iter().find(|member| {
-                why.starts_with(&format!("ingress: {}: ", member.title().trim_start_matches("Ingress ")))
-            });
-            let why = if blamed.is_some() { why.splitn(3, ": ").last().unwrap_or(why) } else { why };
-            let finding = failed(why)
-                .note(format!("the {} would report `{}`, whatever the policy allows", event.kind, event.reason))
-                .key(event.reason);
-            blamed.unwrap_or_else(|| find(&event.kind, &event.namespace, &event.name)).about(finding, &[])
+    fn feature(&self, feature: &'a Feature) -> Result<Outcome<'a>, Absent> {
+        if !review(&self.setup.settings, &feature.with_every_annotation()).is_empty() {
+            return Err(Absent::Release);
         }
-        Halt::Rejected(title, why) => {
-            let manifest = workload.all().find(|manifest| Some(manifest.title()) == *title).unwrap_or(first);
-            manifest.about(Finding::new("invalid-manifest", Severity::Error, why), &[])
+        let outcome = self.play(&feature.workload, &feature.steps, true);
+        match outcome.findings.first() {
+            _ if outcome.ignores_something => Err(Absent::Flags),
+            Some(finding) => Err(Absent::Fails(finding.message.clone())),
+            None => Ok(outcome),
         }
-    };
-    if !matches!(step, Step::Create) {
-        (finding.rule, finding.severity) = ("life-not-played", Severity::Unknown);
-        finding.message = format!("the play stopped {}: {}", step.occasion(), finding.message);
     }
-    findings.push(finding.note("the calls that would follow were not judged"));
-    findings
 }

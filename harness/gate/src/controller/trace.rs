@@ -11,12 +11,13 @@ use seatrial_report::{Finding, Report, Severity, Verdict};
 use seatrial_source::InputError;
 
 use super::ControllerOptions;
+use super::doubts::doubts;
 use super::manifests::{self, Manifest};
 use super::named::Named;
 use super::role::bound;
 use super::setup::Setup;
 use super::stage::Stage;
-use super::workloads::{Backends, classes};
+use super::supports::{Copies, classes};
 
 #[derive(Debug, Clone, Default)]
 #[non_exhaustive]
@@ -62,11 +63,11 @@ pub fn trace(states: &[Inputs], options: &ControllerOptions) -> Result<Trace, Ve
     let empty = Inputs::default();
     let first = states.first().unwrap_or(&empty);
     let setup = Setup::new(first, options, Setup::release(first, options)?, bound(first, options)?.as_ref())?;
-    let mut trace = Trace { report: Report::new(setup.doubts(first)), steps: Vec::new() };
+    let mut trace = Trace { report: Report::new(doubts(&setup, first, options)), steps: Vec::new() };
     trace.report.context.push(setup.describe());
     let mut played = Vec::new();
     for inputs in states {
-        let (written, unknown) = manifests::read(inputs);
+        let (written, unknown) = manifests::read(inputs, &setup.settings);
         let reviewed = written.iter().flat_map(|manifest| {
             review(&setup.settings, &manifest.json).into_iter().map(|remark| manifest.remark(&remark))
         });
@@ -75,7 +76,10 @@ pub fn trace(states: &[Inputs], options: &ControllerOptions) -> Result<Trace, Ve
                 trace.report.findings.push(finding);
             }
         }
-        let stand_ins = Backends::new(&written).of(&written).into_iter().filter(|service| service.source.is_none());
+        let stand_ins = Copies::of(&written)
+            .backends(&written, &mut Vec::new())
+            .into_iter()
+            .filter(|service| service.source.is_none());
         let namespaced = written.iter().filter(|manifest| !manifest.json.namespace().is_empty()).cloned();
         played.push(classes(&setup.settings, &written).into_iter().chain(stand_ins).chain(namespaced).collect());
     }

@@ -8,7 +8,7 @@ use seatrial_report::{Finding, Severity};
 use seatrial_source::InputError;
 
 use super::ControllerOptions;
-use super::deployment::{NAME, role_annotation, service_account};
+use super::deployment::{NAME, role_annotation, service_account, service_account_objects};
 use super::role::only;
 
 pub(super) fn assumption(
@@ -64,6 +64,22 @@ pub(super) fn assumption(
         findings.push(
             assumption.doubts.iter().fold(finding.at(policy.span(), ""), |finding, doubt| finding.note(&doubt.reason)),
         );
+    }
+    let is_declared_for_it = role.is_some_and(|role| !role.service_accounts.is_empty());
+    let needs_annotation = assumption.decision == Decision::Allow && assumption.mechanism == Mechanism::Irsa;
+    if needs_annotation && account.mechanism.is_none() && !is_declared_for_it {
+        account.mechanism = Some(Mechanism::PodIdentity);
+        let bare =
+            service_account_objects(inputs).next().filter(|_| trust::check(&policy, &account).decision.is_denied());
+        findings.extend(bare.map(|bare| {
+            Finding::new(
+                "role-not-annotated",
+                Severity::Warning,
+                "nothing among the inputs gives the controller its role",
+            )
+            .at(&bare.node.at(&["metadata", "name"]).unwrap_or(&bare.node).span, "")
+            .help("the role trusts IRSA alone, which needs the annotation `eks.amazonaws.com/role-arn` here")
+        }));
     }
     if let Some(span) = assumption.open_to_all {
         findings.push(

@@ -5,11 +5,14 @@ mod findings;
 mod policies;
 mod properties;
 mod recordings;
+mod refusals;
+mod repositories;
 
 use seatrial_gate::controller::{ControllerOptions, Release, Subnets, upstream_policy};
 use seatrial_gate::{CheckOptions, check};
 use seatrial_inputs::Inputs;
 use seatrial_report::{Report, Severity};
+use serde_json::json;
 
 fn inputs(text: &str) -> Inputs {
     Inputs::from_texts([("input.yaml", text)]).unwrap()
@@ -17,6 +20,10 @@ fn inputs(text: &str) -> Inputs {
 
 fn policy(text: &str) -> Option<Inputs> {
     Some(Inputs::from_texts([("policy.json", text)]).unwrap())
+}
+
+fn all_but(action: &str) -> String {
+    json!({"Version": "2012-10-17", "Statement": {"Effect": "Allow", "NotAction": action, "Resource": "*"}}).to_string()
 }
 
 /// A release in a VPC with tagged subnets, and no policy.

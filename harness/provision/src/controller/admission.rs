@@ -27,11 +27,23 @@ impl Controller {
     /// When a back end fails.
     pub async fn objection(&self, object: &Value) -> Result<Option<String>, PortError> {
         let outcome = match object["kind"].text() {
-            "TargetGroupBinding" => self.bound_target_group(object).await.map(drop),
+            "TargetGroupBinding" => self.admit_binding(object).await,
             "Ingress" => self.admit_ingress(object),
             _ => Ok(()),
         };
         outcome.err().map(|failure| failure.text(self.settings.release)).transpose()
+    }
+
+    async fn admit_binding(&self, binding: &Value) -> Outcome<()> {
+        let spec = &binding["spec"];
+        if spec["targetGroupARN"].text().is_empty() && !self.settings.has(Behaviour::BindsTargetGroupByName) {
+            return invalid!("spec.targetGroupARN: Required value");
+        }
+        let is_by_pod = self.bound_target_group(binding).await?.target_type == "ip";
+        if is_by_pod && !spec["nodeSelector"].is_null() && self.settings.has(Behaviour::RefusesNodeSelectorForPods) {
+            return invalid!("TargetGroupBinding cannot set NodeSelector when TargetType is ip");
+        }
+        Ok(())
     }
 
     fn admit_ingress(&self, ingress: &Value) -> Outcome<()> {

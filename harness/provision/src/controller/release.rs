@@ -114,6 +114,7 @@ behaviours! {
     /// Before, a Service's load balancer was internet-facing unless told otherwise.
     DefaultsServiceToInternal = (2, 2, 0),
     ReadsServiceSchemeFromLoadBalancer = (2, 2, 0),
+    RefusesNodeSelectorForPods = (2, 2, 0),
     /// An internal NLB that sees clients' addresses admits the VPC, where it admitted everyone.
     LimitsInternalServiceToVpc = (2, 2, 0),
     /// Before, every pod's interface was looked up by its address.
@@ -126,6 +127,9 @@ behaviours! {
     DescribesVpcForIpTargets = (2, 3, 1),
     PutsDefaultTagsOnBackendGroup = (2, 4, 0),
     SortsPaths = (2, 4, 3),
+    /// Before, each `group.order` had to be positive, and differ from the others.
+    AllowsAnyGroupOrder = (2, 4, 3),
+    RefusesUnusedTlsPorts = (2, 5, 0),
     AttachesEveryMatchingCertificate = (2, 5, 0),
     ReadsDefaultIngressClass = (2, 5, 0),
     ClaimsServicesByWebhook = (2, 5, 0),
@@ -133,13 +137,17 @@ behaviours! {
     ListsCertificatesOfTlsListenersOnly = (2, 5, 2),
     CountsRejectedSubnets = (2, 6, 0),
     RegistersPodsDespiteNetworkFailure = (2, 6, 2),
+    ChecksClientRoutingPolicy = (2, 7, 2),
     /// Before, WAF and Shield were read for every ALB, and no annotation meant none.
     LeavesProtectionAloneUnlessAsked = (2, 8, 2),
     UsesSecondSdk = (2, 9, 0),
     ReadsTcpListenerAttributes = (2, 9, 0),
+    /// Before, it was left alone in the regions where the SDK knew no endpoint for it.
+    CallsWafClassicEverywhere = (2, 9, 0),
     SkipsUnchangedBindings = (2, 9, 1),
     SkipsListenerAttributesInIsolatedRegions = (2, 9, 2),
     ReadsHttpListenerAttributes = (2, 10, 1),
+    BindsTargetGroupByName = (2, 11, 0),
     AuthorizesBeforeRevoking = (2, 12, 0),
     /// Before, rules were matched by priority alone.
     MatchesRulesByContent = (2, 12, 0),
@@ -149,8 +157,12 @@ behaviours! {
     /// 2.14.0 asked for the web ACL itself.
     ListsWebAcls = (2, 14, 1),
     ReadsTcpUdpListenerAttributes = (2, 17, 0),
+    /// The gate `AGAController` went when `GlobalAcceleratorController` came.
+    RenamesAcceleratorGate = (2, 17, 0),
     ReportsBindingFailures = (3, 1, 0),
     LeavesAwsTagsAlone = (3, 2, 0),
+    /// Before, only the tag that `--aws-vpc-tag-key` names was used.
+    FindsVpcByEveryTag = (3, 2, 0),
     /// For every protocol but TLS, and in every region.
     ReadsAllListenerAttributes = (3, 2, 2),
     /// From 2.12.0 until here, only a rule that moved was tagged again.

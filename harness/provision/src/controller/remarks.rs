@@ -86,10 +86,7 @@ fn judge(settings: &Settings, vocabularies: &[&Vocabulary], key: &str, value: &V
         let switched_off =
             matches!(word.name, "enable-frontend-nlb" | "create-acm-cert") && parse_bool(value.text()) == Some(false);
         return if release < word.since {
-            Some((
-                RemarkKind::IgnoredSetting,
-                format!("release {release} ignores `{key}`, which came with {}", word.since),
-            ))
+            Some((ignored(key), format!("release {release} ignores `{key}`, which came with {}", word.since)))
         } else if word.modelled || switched_off {
             None
         } else {
@@ -97,18 +94,27 @@ fn judge(settings: &Settings, vocabularies: &[&Vocabulary], key: &str, value: &V
         };
     }
     if let Some(meant) = near_miss(vocabularies, key) {
-        return Some((RemarkKind::IgnoredSetting, format!("the controller ignores `{key}`; did you mean `{meant}`?")));
+        return Some((ignored(&meant), format!("the controller ignores `{key}`; did you mean `{meant}`?")));
     }
     // Other clouds share the generic prefix.
     let ours = vocabularies
         .iter()
         .any(|vocabulary| vocabulary.prefix != SERVICE_GENERIC.prefix && key.starts_with(vocabulary.prefix));
     ours.then(|| match release.is_known() {
-        true => {
-            (RemarkKind::IgnoredSetting, format!("release {release} ignores `{key}`, as every modelled release does"))
-        }
+        true => (ignored(key), format!("release {release} ignores `{key}`, as every modelled release does")),
         false => (RemarkKind::Unmodelled, format!("`{key}` is not modelled, and release {release} may act on it")),
     })
+}
+
+fn ignored(key: &str) -> RemarkKind {
+    let key = key.to_lowercase().replace('-', "");
+    let lists = ["cidrs", "sourceranges", "prefixlists", "securitygroups", "allowlist", "whitelist"];
+    // The in-tree controller's extra groups only ever let more clients in.
+    if lists.iter().any(|list| key.contains(list)) && !key.contains("extra") {
+        RemarkKind::IgnoredAllowList
+    } else {
+        RemarkKind::IgnoredSetting
+    }
 }
 
 /// A known key within two edits, or three under the right prefix, where only the name is compared.
@@ -135,7 +141,7 @@ mod tests {
     use rstest::rstest;
     use serde_json::json;
 
-    use super::RemarkKind::{IgnoredSetting, Unmodelled};
+    use super::RemarkKind::{IgnoredAllowList, IgnoredSetting, Unmodelled};
     use super::*;
 
     #[rstest]
@@ -143,7 +149,9 @@ mod tests {
     #[case("2.13.4", "nginx.ingress.kubernetes.io/ssl-redirect", None)]
     #[case("2.13.4", "kubernetes.io/ingress.class", None)]
     #[case("2.1.3", "alb.ingress.kubernetes.io/ssl-redirect", Some((IgnoredSetting, "came with 2.2.0")))]
-    #[case("2.13.4", "alb.ingress.kubernetes.io/inbound-cidr", Some((IgnoredSetting, "/inbound-cidrs`?")))]
+    #[case("2.13.4", "alb.ingress.kubernetes.io/inbound-cidr", Some((IgnoredAllowList, "/inbound-cidrs`?")))]
+    #[case("2.7.2", "alb.ingress.kubernetes.io/security-group-prefix-lists", Some((IgnoredAllowList, "came with")))]
+    #[case("2.13.4", "alb.ingress.kubernetes.io/whitelist-source-range", Some((IgnoredAllowList, "every modelled")))]
     #[case("2.13.4", "alb.ingres.kubernetes.io/scheme", Some((IgnoredSetting, "`alb.ingress.kubernetes.io/scheme`?")))]
     #[case("2.13.4", "alb.ingress.kubernetes.io/action.moved", Some((IgnoredSetting, "/actions.moved`?")))]
     #[case("2.13.4", "alb.ingress.kubernetes.io/turbo-mode", Some((IgnoredSetting, "every modelled release")))]

@@ -82,7 +82,7 @@ const FLAGS: &[(&str, Release, Takes)] = &[
     ("enable-endpoint-slices", v(2, 3, 0), Switch(false)),
     ("aws-vpc-cache-ttl", v(2, 3, 1), Text("")),
     ("service-target-eni-security-group-tags", v(2, 7, 0), List),
-    ("aws-vpc-tag-key", v(2, 9, 0), Text("")),
+    ("aws-vpc-tag-key", v(2, 9, 0), Text("Name")),
     ("lb-stabilization-monitor-interval", v(2, 11, 0), Text("")),
     ("gateway-class-max-concurrent-reconciles", v(2, 13, 0), Text("")),
     ("alb-gateway-max-concurrent-reconciles", v(2, 13, 0), Text("")),
@@ -159,6 +159,12 @@ impl Settings {
         Self { vpc_id: vpc_id.into(), ..self.clone() }
     }
 
+    /// The same settings in another cluster.
+    #[must_use]
+    pub fn in_cluster(&self, name: &str) -> Self {
+        Self { cluster_name: name.into(), ..self.clone() }
+    }
+
     pub fn release(&self) -> Release {
         self.release
     }
@@ -166,6 +172,11 @@ impl Settings {
     /// The value of a flag that was given, by its name without dashes.
     pub fn given(&self, flag: &str) -> Option<&str> {
         self.flags.get(flag).map(String::as_str).filter(|value| !value.is_empty())
+    }
+
+    /// Whether it discovers only subnets with a role tag.
+    pub fn needs_role_tags(&self) -> bool {
+        !self.gate("SubnetDiscoveryByReachability")
     }
 
     /// The flags and gates that no modelled release has, so that their effect is unknown.
@@ -210,6 +221,9 @@ impl Settings {
                         self.release
                     ));
                 }
+                Some(("AGAController", ..)) if self.has(Behaviour::RenamesAcceleratorGate) => {
+                    return Err(format!("release {} no longer has the feature gate `{name}`", self.release));
+                }
                 Some((name, ..)) => drop(self.gates.insert(name, on)),
                 None => self.unknown.push(format!("--feature-gates={name}")),
             }
@@ -242,6 +256,11 @@ impl Settings {
         }
         if self.given("backend-security-group").is_some_and(|id| !id.starts_with("sg-")) {
             return Err("the flag `--backend-security-group` takes the id of a security group".into());
+        }
+        let (vpc_tags, key) = (pairs("aws-vpc-tags", self.text("aws-vpc-tags"))?, self.text("aws-vpc-tag-key"));
+        let is_by_one_tag = self.given("aws-vpc-id").is_none() && !self.has(Behaviour::FindsVpcByEveryTag);
+        if is_by_one_tag && !vpc_tags.is_empty() && vpc_tags.iter().all(|(tag, _)| tag != key) {
+            return Err(format!("it finds its VPC by the tag `{key}` alone, which `--aws-vpc-tags` does not give"));
         }
         if self.on("enable-manage-backend-security-group-rules") && !self.on("enable-backend-security-group") {
             return Err("`--enable-manage-backend-security-group-rules` needs the backend security group".into());
@@ -345,8 +364,20 @@ mod tests {
     }
 
     #[rstest]
+    #[case("3.1.0", "--aws-vpc-tags=Name=prod")]
+    #[case("3.1.0", "--aws-vpc-tags=env=prod --aws-vpc-tag-key=env")]
+    #[case("3.1.0", "--aws-vpc-tags=env=prod --aws-vpc-id=vpc-1")]
+    #[case("3.2.0", "--aws-vpc-tags=env=prod")]
+    #[case("2.16.0", "--feature-gates=AGAController=false")]
+    fn takes_what_the_real_controller_starts_with(#[case] release: &str, #[case] args: &str) {
+        assert_eq!(read(release, args).unwrap().unknown(), [""; 0]);
+    }
+
+    #[rstest]
     #[case("2.0.1", "--default-tags=a=b", "came with 2.1.0")]
     #[case("2.5.4", "--feature-gates=NLBSecurityGroup=true", "came with 2.6.0")]
+    #[case("2.17.0", "--feature-gates=AGAController=false", "no longer has")]
+    #[case("3.1.0", "--aws-vpc-tags=env=prod", "the tag `Name` alone")]
     #[case("2.13.4", "--enable-waf=no", "`true` or `false`")]
     #[case("2.13.4", "--default-tags", "needs a value")]
     #[case("2.13.4", "--default-tags=elbv2.k8s.aws/cluster=x", "controller's own")]

@@ -180,8 +180,8 @@ pub(super) const CLASS_PARAMS: Vocabulary = Vocabulary {
         (v(2, 9, 0), &["listeners"]),
         (v(2, 11, 0), &["minimumLoadBalancerCapacity"]),
         (v(2, 12, 0), &["ipamConfiguration"]),
-        (v(2, 13, 0), &["targetType", "PrefixListsIDs", "prefixListsIDs"]),
-        (v(2, 14, 0), &["sslRedirectPort", "wafv2AclArn", "wafv2AclName", "loadBalancerName"]),
+        (v(2, 13, 0), &["targetType", "PrefixListsIDs"]),
+        (v(2, 14, 0), &["sslRedirectPort", "wafv2AclArn", "wafv2AclName", "loadBalancerName", "prefixListsIDs"]),
     ],
     unmodelled: &[],
 };

@@ -4,7 +4,7 @@ use rstest::rstest;
 use seatrial_report::{Severity, Verdict};
 use serde_json::json;
 
-use super::{checked, controller, found, ingress, inputs, permitted, policy, service};
+use super::{all_but, checked, controller, found, ingress, inputs, permitted, policy, service};
 
 const CERTIFICATE: &str = "certificate-arn: arn:aws:acm:us-east-1:123456789012:certificate/one";
 const BINDING: &str = "apiVersion: elbv2.k8s.aws/v1beta1
@@ -19,10 +19,6 @@ kind: Ingress
 metadata: {name: web, annotations: {kubernetes.io/ingress.class: alb}}
 spec: {backend: {serviceName: web, servicePort: http}}
 ";
-
-fn all_but(action: &str) -> String {
-    json!({"Version": "2012-10-17", "Statement": {"Effect": "Allow", "NotAction": action, "Resource": "*"}}).to_string()
-}
 
 #[rstest]
 #[case::labelled_nodes("2.13.4", ingress(&["target-node-labels: pool=web"]), "elasticloadbalancing:RegisterTargets", "create")]
@@ -87,6 +83,12 @@ fn an_action_that_is_never_called_is_not_missed(#[case] release: &str, #[case] m
 #[case::gateway("{apiVersion: gateway.networking.k8s.io/v1, kind: Gateway, metadata: {name: web}}".into(), Severity::Unknown, "unmodelled")]
 #[case::other_class(ingress(&["scheme: internal"]).replace(": alb", ": alb-internal"), Severity::Unknown, "unknown-class")]
 #[case::no_class(ingress(&["scheme: internal"]).replace("ingressClassName: alb", ""), Severity::Unknown, "unknown-class")]
+#[case::bare_other_class(ingress(&[]).replace(": alb", ": public"), Severity::Unknown, "unknown-class")]
+#[case::bare_mixed_class(ingress(&[]).replace(": alb", ": alb-nginx"), Severity::Unknown, "unknown-class")]
+#[case::bare_no_class(ingress(&[]).replace("ingressClassName: alb", ""), Severity::Unknown, "unknown-class")]
+#[case::annotated_nginx(ingress(&["scheme: internal"]).replace(": alb", ": nginx"), Severity::Unknown, "unknown-class")]
+#[case::nginx(ingress(&[]).replace(": alb", ": nginx-internal"), Severity::Note, "other-controller")]
+#[case::traefik(ingress(&["x: y"]).replace("alb.ingress", "traefik.ingress").replace("ingressClassName: alb", ""), Severity::Note, "other-controller")]
 #[case::misspelt(ingress(&["sheme: internal"]), Severity::Warning, "ignored-setting")]
 fn a_manifest_is_judged_even_where_the_policy_allows_all(
     #[case] manifest: String,
@@ -102,6 +104,85 @@ fn a_manifest_is_judged_even_where_the_policy_allows_all(
         "{:#?}",
         report.findings
     );
+}
+
+#[test]
+fn another_controllers_default_class_settles_whose_an_ingress_is() {
+    let class = "apiVersion: networking.k8s.io/v1
+kind: IngressClass
+metadata: {name: edge, annotations: {ingressclass.kubernetes.io/is-default-class: 'true'}}
+spec: {controller: example.com/edge}";
+    let both = format!("{}---\n{class}", ingress(&[]).replace("ingressClassName: alb", ""));
+    let report = checked(&inputs(&both), permitted("2.13.4"));
+    assert!(report.findings.is_empty() && !report.judged.contains(&"Ingress shop/web".into()), "{report:#?}");
+}
+
+#[test]
+fn a_bare_service_needs_a_release_only_beside_a_policy_that_could_be_the_controllers() {
+    let unknown = |policy: String| {
+        let files = [("edge.yaml", service(&[], "")), ("policy.json", policy)];
+        found(&checked(&seatrial_inputs::Inputs::from_texts(files).unwrap(), Default::default()), Severity::Unknown)
+    };
+    assert_eq!(unknown(all_but("s3:*")), ["which-release"]);
+    assert_eq!(unknown(all_but("elasticloadbalancing:*")), [""; 0]);
+}
+
+#[rstest]
+#[case::every_alb("2.8.1", &[], "shield:DescribeProtection", "iam-if-subscribed shield:DescribeProtection")]
+#[case::only_when_asked("2.8.2", &[], "shield:DescribeProtection", "")]
+#[case::never_reached("2.8.1", &[], "shield:*", "iam-tolerated shield:GetSubscriptionState")]
+#[case::asked("2.8.1", &["shield-advanced-protection: 'true'"], "shield:DescribeProtection", "iam-denied shield:DescribeProtection")]
+fn shield_is_read_in_a_subscribed_account(
+    #[case] release: &str,
+    #[case] annotations: &[&str],
+    #[case] action: &str,
+    #[case] expected: &str,
+) {
+    let mut options = controller(release);
+    options.policies = policy(&all_but(action));
+    let report = checked(&inputs(&ingress(annotations)), options);
+    assert_eq!([found(&report, Severity::Error), found(&report, Severity::Warning)].concat().join(", "), expected);
+}
+
+#[rstest]
+#[case::flag("--enable-wafv2=false", "WAF", "off with these flags")]
+#[case::release("", "WAF by name", "not in this release")]
+#[case::failure("--feature-gates=EnableIPTargetType=false", "IP targets", "fails under any policy: ")]
+fn the_table_says_why_no_policy_would_make_a_feature_work(
+    #[case] flag: &str,
+    #[case] feature: &str,
+    #[case] why: &str,
+) {
+    let mut options = permitted("2.13.4");
+    options.args.extend(flag.split_whitespace().map(String::from));
+    let report = checked(&Default::default(), options);
+    let row = report.tables[0].rows.iter().find(|row| row[0] == feature).unwrap();
+    assert!(row[1].starts_with(why), "{row:?}");
+}
+
+#[rstest]
+#[case("2.12.0", true)]
+#[case("2.13.0", false)]
+fn the_report_says_when_it_takes_subnets_to_be_tagged(#[case] release: &str, #[case] says: bool) {
+    let mut options = permitted(release);
+    options.subnets = None;
+    let report = checked(&inputs(&ingress(&[])), options);
+    assert_eq!(report.context.iter().any(|line| line.contains("taken to carry role tags")), says);
+}
+
+#[test]
+fn an_unread_policy_is_one_question_and_no_feature_works_under_it() {
+    let role = "apiVersion: iam.services.k8s.aws/v1alpha1
+kind: Role
+metadata: {name: lbc}
+spec: {name: lbc, policies: ['arn:aws:iam::123456789012:policy/kept-elsewhere']}";
+    let report = checked(&inputs(role), controller("2.13.4"));
+    let mut questions: Vec<_> =
+        report.findings.iter().filter(|finding| finding.severity == Severity::Unknown).collect();
+    assert!(questions.len() > 20);
+    questions.dedup_by_key(|finding| &finding.message);
+    assert_eq!(questions.len(), 1, "{questions:#?}");
+    assert!(report.tables[0].rows.iter().all(|row| row[1] != "works"), "{:?}", report.tables);
 }
 
 #[test]

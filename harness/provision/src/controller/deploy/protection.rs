@@ -3,6 +3,7 @@
 use crate::controller::Controller;
 use crate::controller::failure::{Context, Outcome};
 use crate::controller::model::Protection;
+use crate::controller::release::Behaviour;
 use crate::port::PortError;
 use crate::port::waf::{
     AssociateWebACL, CreateProtection, DeleteProtection, DescribeProtection, DisassociateWebACL, GetSubscriptionState,
@@ -11,6 +12,10 @@ use crate::port::waf::{
 
 /// A protection by any other name is not the controller's to delete.
 const PROTECTION: &str = "managed by aws-load-balancer-controller";
+
+/// The isolated regions lack it too.
+const WITHOUT_WAF_CLASSIC: [&str; 6] =
+    ["ap-east-2", "ap-southeast-5", "ap-southeast-6", "ap-southeast-7", "ca-west-1", "mx-central-1"];
 
 impl Controller {
     /// A refusal is survived: the account is taken to have no subscription.
@@ -29,13 +34,19 @@ impl Controller {
         if let Some(acl) = wanted.web_acl.as_ref().filter(|_| self.settings.on("enable-wafv2")) {
             self.associate(balancer, acl, false).await?;
         }
-        if let Some(acl) = wanted.classic_web_acl.as_ref().filter(|_| self.settings.on("enable-waf")) {
+        if let Some(acl) = wanted.classic_web_acl.as_ref().filter(|_| self.calls_waf_classic()) {
             self.associate(balancer, acl, true).await?;
         }
         match wanted.shield {
             Some(enabled) if subscribed => self.shield(balancer, enabled).await,
             _ => Ok(()),
         }
+    }
+
+    fn calls_waf_classic(&self) -> bool {
+        let region = self.aws.location.region.as_str();
+        let is_served = !WITHOUT_WAF_CLASSIC.contains(&region) && !region.contains("-iso");
+        self.settings.on("enable-waf") && (is_served || self.settings.has(Behaviour::CallsWafClassicEverywhere))
     }
 
     async fn associate(&self, balancer: &str, acl: &str, classic: bool) -> Outcome<()> {

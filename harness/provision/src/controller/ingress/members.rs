@@ -9,7 +9,7 @@ use crate::controller::Settings;
 use crate::controller::annotations::Annotations;
 use crate::controller::failure::{Context, Outcome, invalid};
 use crate::controller::object::Fields;
-use crate::controller::release::Release;
+use crate::controller::release::{Behaviour, Release};
 use crate::controller::targets::annotated_tags;
 use crate::controller::vocabulary::{CLASS_PARAMS, INGRESS};
 use crate::port::Pairs;
@@ -25,18 +25,24 @@ pub(super) struct Member<'a> {
 impl<'a> Member<'a> {
     /// The members, by `group.order` and then by name.
     pub(super) fn all(group: &'a Group, release: Release) -> Outcome<Vec<Self>> {
-        let mut members = Vec::new();
+        let is_strict = !release.has(Behaviour::AllowsAnyGroupOrder);
+        let lowest = if is_strict { 1 } else { -1000 };
+        let mut members: Vec<((i32, String), Self)> = Vec::new();
         for member in &group.members {
             let (ingress, key) = (&*member.ingress, member.ingress.key());
             let annotations = Annotations::of(ingress, &INGRESS, release);
             let order = annotations.number("group.order");
-            let order =
-                order.context(format_args!("failed to load Ingress group order for ingress: {key}"))?.unwrap_or(0);
-            if !(-1000..=1000).contains(&order) {
-                return invalid!(
-                    "explicit Ingress group order must be within [-1000:1000], Ingress: {key}, order: {order}"
-                );
-            }
+            let order = match order.context(format_args!("failed to load Ingress group order for ingress: {key}"))? {
+                Some(order) if !(lowest..=1000).contains(&order) => {
+                    return invalid!(
+                        "explicit Ingress group order must be within [{lowest}:1000], Ingress: {key}, order: {order}"
+                    );
+                }
+                Some(order) if is_strict && members.iter().any(|((other, _), _)| *other == order) => {
+                    return invalid!("conflict Ingress group order: {order}");
+                }
+                order => order.unwrap_or(0),
+            };
             let params = member.params.as_deref().map_or(&Value::Null, |params| &params["spec"]);
             members.push(((order, key), Self { ingress, annotations, params, release }));
         }

@@ -129,12 +129,18 @@ async fn mutual_authentication(
         port: i32,
         mode: String,
         truststore: Option<String>,
+        ignoreclientcertificateexpiry: Option<bool>,
     }
     let mut by_port = BTreeMap::new();
-    for Entry { port, mode, truststore } in
+    for Entry { port, mode, truststore, ignoreclientcertificateexpiry } in
         member.annotations.json::<Vec<Entry>>("mutual-authentication")?.unwrap_or_default()
     {
-        let trust_store_arn = match (mode.as_str(), truststore) {
+        let trust_store_arn = match (mode.as_str(), truststore.filter(|store| !store.is_empty())) {
+            ("off" | "passthrough", None) if ignoreclientcertificateexpiry.is_some() => {
+                return invalid!(
+                    "Mutual Authentication mode {mode} does not support ignoring client certificate expiry for port {port}"
+                );
+            }
             ("off", None) => continue,
             ("passthrough", None) => None,
             ("verify", Some(arn)) if arn.starts_with("arn:") => Some(arn),

@@ -6,6 +6,7 @@ use super::Builder;
 use crate::controller::failure::{Outcome, invalid};
 use crate::controller::model::{ListenerModel, one_of};
 use crate::controller::object::Fields;
+use crate::controller::release::Behaviour;
 use crate::port::elbv2::{Action, Certificate, Forward, ListenerSettings, WeightedTargetGroup};
 
 impl Builder<'_> {
@@ -15,7 +16,9 @@ impl Builder<'_> {
             |port: &Value, name: &String| port["name"] == name.as_str() || name.parse() == Ok(port["port"].number());
         let certificates = self.annotations.list("ssl-cert").unwrap_or_default();
         let tls_ports = self.annotations.list("ssl-ports").unwrap_or_default();
-        if let Some(unused) = tls_ports.iter().find(|name| !ports.iter().any(|port| is_port(port, name))) {
+        if let Some(unused) = tls_ports.iter().find(|name| !ports.iter().any(|port| is_port(port, name)))
+            && self.controller.settings.has(Behaviour::RefusesUnusedTlsPorts)
+        {
             return invalid!("Unused port in ssl-ports annotation [{unused}]");
         }
         let joins = self

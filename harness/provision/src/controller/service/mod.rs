@@ -4,6 +4,8 @@ mod listeners;
 mod node_rules;
 mod target_groups;
 
+use std::net::{Ipv4Addr, Ipv6Addr};
+
 use serde_json::Value;
 
 use super::annotations::{Annotations, parse_bool};
@@ -25,6 +27,7 @@ use crate::port::ec2::{Permission, Source, Subnet};
 use crate::port::elbv2::{CreateLoadBalancer, LoadBalancer, SubnetMapping};
 
 pub(super) const FINALIZER: &str = "service.k8s.aws/resources";
+const PREFIX_LISTS: &str = "security-group-prefix-lists";
 const SOURCE_RANGES: &str = "load-balancer-source-ranges";
 
 pub(super) fn stack_id(service: &Value) -> StackId {
@@ -73,6 +76,12 @@ pub(super) async fn build(controller: &mut Controller, id: &StackId, service: &V
             return invalid!("deletion_protection is enabled, cannot delete the service: {}", service.name());
         }
         return Ok(Stack::default());
+    }
+    if let Some(policy) = attributes.get("dns_record.client_routing_policy")
+        && settings.has(Behaviour::ChecksClientRoutingPolicy)
+    {
+        let known = ["any_availability_zone", "partial_availability_zone_affinity", "availability_zone_affinity"];
+        one_of("dns_record.client_routing_policy", policy, &known)?;
     }
     let stated = match annotations.text("scheme") {
         Some(scheme) => Some(one_of("scheme", scheme, &["internal", "internet-facing"])? == "internet-facing"),
@@ -181,6 +190,12 @@ impl Builder<'_> {
         let allocations = one_each("eip-allocations", "EIP allocations", self.purpose.public, "internet facing")?;
         let ipv4 = one_each("private-ipv4-addresses", "private IPv4 addresses", !self.purpose.public, "internal")?;
         let ipv6 = one_each("ipv6-addresses", "IPv6 addresses", self.purpose.dual_stack, "dualstack")?;
+        if let Some(wrong) = ipv4.iter().find(|address| address.parse::<Ipv4Addr>().is_err()) {
+            return invalid!("private IPv4 addresses must be valid IPv4 address: {wrong}");
+        }
+        if let Some(wrong) = ipv6.iter().find(|address| address.parse::<Ipv6Addr>().is_err()) {
+            return invalid!("IPv6 addresses must be valid IPv6 address: {wrong}");
+        }
         let mapping = |(index, subnet): (usize, &Subnet)| SubnetMapping {
             subnet_id: subnet.id.clone(),
             allocation_id: allocations.get(index).cloned(),
@@ -200,7 +215,12 @@ impl Builder<'_> {
             self.controller.settings.gate("NLBSecurityGroup") && self.annotations.flag("disable-nlb-sg")? != Some(true);
         match (existing.map(|found| !found.security_groups.is_empty()), wanted) {
             (Some(true), false) => return invalid!("conflicting security groups configuration"),
-            (Some(false), _) | (None, false) => return Ok(None),
+            (Some(false), _) | (None, false) => {
+                for name in ["security-groups", PREFIX_LISTS] {
+                    self.ignore_annotation(name, "the NLB has no security group");
+                }
+                return Ok(None);
+            }
             _ => {}
         }
         let own = self.annotations.list("security-groups").unwrap_or_default();
@@ -211,7 +231,9 @@ impl Builder<'_> {
                 Some(ManagedGroup { name: self.name(&hashed), ingress: self.inbound_rules()?, tags: self.tags.clone() })
             }
             false => {
-                self.ignore_allow_list("the annotation `security-groups` replaces the group that would hold them");
+                let because = "the annotation `security-groups` replaces the group that would hold them";
+                self.ignore_source_ranges(because);
+                self.ignore_annotation(PREFIX_LISTS, because);
                 None
             }
         };
@@ -221,7 +243,7 @@ impl Builder<'_> {
     }
 
     fn inbound_rules(&self) -> Outcome<Vec<Permission>> {
-        let prefix_lists = self.annotations.list("security-group-prefix-lists");
+        let prefix_lists = self.annotations.list(PREFIX_LISTS);
         let mut ranges = self.ranges.clone();
         if let Some(range) = ranges.iter().find(|range| range.contains(':') && !self.purpose.dual_stack) {
             return invalid!("unsupported v6 cidr {range} when lb is not dualstack");
@@ -248,21 +270,23 @@ impl Builder<'_> {
         Ok(rules)
     }
 
-    fn ignore_allow_list(&mut self, because: &str) {
-        let mut paths = Vec::new();
-        let (annotation, prefix_lists) =
-            (format!("{}{SOURCE_RANGES}", SERVICE_GENERIC.prefix), self.annotations.key("security-group-prefix-lists"));
+    fn ignore_source_ranges(&mut self, because: &str) {
         if !self.service["spec"]["loadBalancerSourceRanges"].items().is_empty() {
-            paths.push(vec!["spec", "loadBalancerSourceRanges"]);
+            self.ignore_allow_list(&["spec", "loadBalancerSourceRanges"], because);
         } else if !self.ranges.is_empty() {
-            paths.push(vec!["metadata", "annotations", &annotation]);
+            let key = format!("{}{SOURCE_RANGES}", SERVICE_GENERIC.prefix);
+            self.ignore_allow_list(&["metadata", "annotations", &key], because);
         }
-        if self.annotations.text("security-group-prefix-lists").is_some() {
-            paths.push(vec!["metadata", "annotations", &prefix_lists]);
+    }
+
+    fn ignore_annotation(&mut self, name: &str, because: &str) {
+        if self.annotations.list(name).is_some_and(|list| !list.is_empty()) {
+            self.ignore_allow_list(&["metadata", "annotations", &self.annotations.key(name)], because);
         }
-        for path in paths {
-            let message = format!("the source ranges in `{}` are ignored, because {because}", path[path.len() - 1]);
-            self.controller.remarks.push(Remark::new(RemarkKind::IgnoredAllowList, self.service, &path, message));
-        }
+    }
+
+    fn ignore_allow_list(&mut self, path: &[&str], because: &str) {
+        let message = format!("the source ranges in `{}` are ignored, because {because}", path[path.len() - 1]);
+        self.controller.remarks.push(Remark::new(RemarkKind::IgnoredAllowList, self.service, path, message));
     }
 }

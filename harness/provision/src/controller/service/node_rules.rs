@@ -49,7 +49,7 @@ impl Builder<'_> {
         sees_clients: bool,
     ) -> Outcome<Option<Vec<Opening>>> {
         if self.annotations.flag("manage-backend-security-group-rules")? == Some(false) {
-            self.ignore_allow_list("the NLB has no security group, and the nodes' rules are not managed");
+            self.ignore_source_ranges("the NLB has no security group, and the nodes' rules are not managed");
             return Ok(None);
         }
         let ipv6 = group.ip_address_type.is_some();
@@ -62,7 +62,7 @@ impl Builder<'_> {
             .collect();
         let settings = &self.controller.settings;
         let clients = if !sees_clients {
-            self.ignore_allow_list("the NLB has no security group, and its targets do not see clients' addresses");
+            self.ignore_source_ranges("the NLB has no security group, and its targets do not see clients' addresses");
             subnets.clone()
         } else if !self.ranges.is_empty() {
             self.ranges.clone()

@@ -46,7 +46,11 @@ fn block(op: Operation, text: &str) -> Result<Ipv4Net> {
 
 impl State {
     pub(super) fn create_vpc(&mut self, request: CreateVpc) -> Result<String> {
-        block(op("CreateVpc"), &request.cidr_block)?;
+        let (op, cidr) = (op("CreateVpc"), &request.cidr_block);
+        block(op, cidr).map_err(|error| match cidr.parse::<Ipv4Net>() {
+            Ok(_) => op.refuse("InvalidVpc.Range", format!("The CIDR '{cidr}' is invalid.")),
+            Err(_) => error,
+        })?;
         let id = request.wanted_id.unwrap_or_else(|| self.ids.ec2("vpc"));
         let ipv6 = request.amazon_provided_ipv6_cidr_block.then(|| format!("2001:db8:{:x}::/56", self.vpcs.len() + 1));
         let vpc = Vpc {

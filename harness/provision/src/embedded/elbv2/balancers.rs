@@ -3,12 +3,27 @@
 use super::state::{check_name, check_tags, invalid};
 use super::{Elbv2, op};
 use crate::embedded::Operation;
-use crate::port::Result;
 use crate::port::ec2::{DescribeSecurityGroups, DescribeSubnets};
 use crate::port::elbv2::*;
+use crate::port::{Pairs, Result};
 
 fn or(value: String, default: &str) -> String {
     if value.is_empty() { default.to_owned() } else { value }
+}
+
+pub(super) fn check_attributes(op: Operation, attributes: &Pairs) -> Result<()> {
+    for (key, low, high) in [("idle_timeout.timeout_seconds", 1, 4000), ("client_keep_alive.seconds", 60, 604_800)] {
+        if attributes.get(key).is_some_and(|value| !value.parse().is_ok_and(|value| (low..=high).contains(&value))) {
+            return Err(invalid(op, format!("The value of '{key}' must be between '{low}' and '{high}'")));
+        }
+    }
+    for logs in ["access_logs", "connection_logs", "health_check_logs"] {
+        let value = |key: &str| attributes.get(&format!("{logs}.s3.{key}")).map_or("", String::as_str);
+        if value("enabled") == "true" && value("bucket").is_empty() {
+            return Err(invalid(op, format!("The value of '{logs}.s3.bucket' cannot be empty")));
+        }
+    }
+    Ok(())
 }
 
 impl Elbv2 {

@@ -1,7 +1,7 @@
 //! The attributes that AWS gives a new resource. The controller writes an attribute only if it differs from these.
 
 use crate::port::Pairs;
-use crate::port::elbv2::TargetGroup;
+use crate::port::elbv2::{LoadBalancer, TargetGroup};
 
 type Table = &'static [(&'static str, &'static str)];
 
@@ -17,6 +17,7 @@ const APPLICATION_BALANCER: Table = &[
     ("connection_logs.s3.bucket", ""),
     ("connection_logs.s3.enabled", "false"),
     ("connection_logs.s3.prefix", ""),
+    ("health_check_logs.s3.enabled", "false"),
     ("idle_timeout.timeout_seconds", "60"),
     ("load_balancing.cross_zone.enabled", "true"),
     ("routing.http.desync_mitigation_mode", "defensive"),
@@ -28,13 +29,20 @@ const APPLICATION_BALANCER: Table = &[
     ("routing.http2.enabled", "true"),
     ("waf.fail_open.enabled", "false"),
 ];
-const NETWORK_BALANCER: Table =
-    &[("dns_record.client_routing_policy", "any_availability_zone"), ("load_balancing.cross_zone.enabled", "false")];
+const NETWORK_BALANCER: Table = &[
+    ("dns_record.client_routing_policy", "any_availability_zone"),
+    ("load_balancing.cross_zone.enabled", "false"),
+    ("secondary_ips.auto_assigned.per_subnet", "0"),
+];
 
 const ANY_GROUP: Table = &[
     ("deregistration_delay.timeout_seconds", "300"),
     ("load_balancing.cross_zone.enabled", "use_load_balancer_configuration"),
     ("stickiness.enabled", "false"),
+    ("target_group_health.dns_failover.minimum_healthy_targets.count", "1"),
+    ("target_group_health.dns_failover.minimum_healthy_targets.percentage", "off"),
+    ("target_group_health.unhealthy_state_routing.minimum_healthy_targets.count", "1"),
+    ("target_group_health.unhealthy_state_routing.minimum_healthy_targets.percentage", "off"),
 ];
 const HTTP_GROUP: Table = &[
     ("load_balancing.algorithm.anomaly_mitigation", "off"),
@@ -48,6 +56,7 @@ const NETWORK_GROUP: Table = &[
     ("proxy_protocol_v2.enabled", "false"),
     ("stickiness.type", "source_ip"),
     ("target_health_state.unhealthy.connection_termination.enabled", "true"),
+    ("target_health_state.unhealthy.draining_interval_seconds", "0"),
 ];
 
 fn merged(tables: &[&[(&str, &str)]], stated: &Pairs) -> Pairs {
@@ -55,8 +64,10 @@ fn merged(tables: &[&[(&str, &str)]], stated: &Pairs) -> Pairs {
     tables.iter().copied().flatten().copied().chain(stated).collect()
 }
 
-pub(super) fn load_balancer(kind: &str, stated: &Pairs) -> Pairs {
-    merged(&[ANY_BALANCER, if kind == "application" { APPLICATION_BALANCER } else { NETWORK_BALANCER }], stated)
+pub(super) fn load_balancer(balancer: &LoadBalancer, stated: &Pairs) -> Pairs {
+    let by_kind = if balancer.r#type == "application" { APPLICATION_BALANCER } else { NETWORK_BALANCER };
+    let by_scheme = [("ipv6.deny_all_igw_traffic", if balancer.scheme == "internal" { "true" } else { "false" })];
+    merged(&[ANY_BALANCER, by_kind, &by_scheme], stated)
 }
 
 pub(super) fn target_group(group: &TargetGroup, stated: &Pairs) -> Pairs {

@@ -9,20 +9,33 @@ use crate::port::Result;
 use crate::port::ec2::{DescribeInstances, DescribeVpcs};
 use crate::port::elbv2::*;
 
-pub(super) fn check_health(op: Operation, check: &HealthCheck) -> Result<()> {
+/// The protocol is the target group's own.
+pub(super) fn check_health(op: Operation, protocol: &str, check: &HealthCheck) -> Result<()> {
     // A zero was not given, and takes the default.
-    let interval = check.health_check_interval_seconds;
+    let (interval, timeout) = (check.health_check_interval_seconds, check.health_check_timeout_seconds.unwrap_or(0));
     let limits = [
         ("Health check interval", interval, 5, 300),
-        ("Health check timeout", check.health_check_timeout_seconds.unwrap_or(0), 2, 120),
+        ("Health check timeout", timeout, 2, 120),
         ("Healthy threshold count", check.healthy_threshold_count, 2, 10),
         ("Unhealthy threshold count", check.unhealthy_threshold_count, 2, 10),
     ];
-    match limits.iter().find(|(_, value, low, high)| *value != 0 && !(low..=high).contains(&value)) {
-        Some((what, value, low, high)) => {
-            Err(invalid(op, format!("{what} '{value}' must be between '{low}' and '{high}'")))
-        }
-        None => Ok(()),
+    if let Some((what, value, low, high)) =
+        limits.iter().find(|(_, value, low, high)| *value != 0 && !(low..=high).contains(&value))
+    {
+        return Err(invalid(op, format!("{what} '{value}' must be between '{low}' and '{high}'")));
+    }
+    if interval != 0 && (timeout > interval || timeout == interval && is_http(protocol)) {
+        let message = format!("Health check timeout '{timeout}' must be smaller than the interval '{interval}'");
+        return Err(invalid(op, message));
+    }
+    let highest = if is_http(protocol) { 499 } else { 599 };
+    let is_code = |code: &str| code.trim().parse().is_ok_and(|code| (200..=highest).contains(&code));
+    match check.matcher.as_ref().and_then(|matcher| matcher.http_code.as_deref()) {
+        Some(codes) if !codes.split([',', '-']).all(is_code) => Err(invalid(
+            op,
+            format!("Health check matcher HTTP code '{codes}' must be within '200-{highest}' inclusive"),
+        )),
+        _ => Ok(()),
     }
 }
 
@@ -33,7 +46,7 @@ impl Elbv2 {
         check_name(op, "Target group name", &name)?;
         check_port(op, request.port)?;
         check_tags(op, &request.tags)?;
-        check_health(op, &request.health_check)?;
+        check_health(op, &request.protocol, &request.health_check)?;
         let vpc = self.ec2.describe_vpcs(DescribeVpcs { vpc_ids: vec![vpc_id.clone()], filters: Vec::new() }).await;
         vpc.map_err(|error| op.reword(error, "ValidationError", format!("The VPC ID '{vpc_id}' is not found")))?;
 

@@ -67,8 +67,22 @@ impl State {
                 "Actions of type 'authenticate-oidc' and 'authenticate-cognito' are supported only on HTTPS listeners";
             return Err(op.refuse("InvalidLoadBalancerAction", message));
         }
+        for action in actions {
+            if let Action::Redirect { redirect_config: Redirect { status_code, .. } } = action
+                && !matches!(status_code.as_str(), "HTTP_301" | "HTTP_302")
+            {
+                return Err(invalid(op, format!("Status code '{status_code}' must be 'HTTP_301' or 'HTTP_302'")));
+            }
+        }
         for arn in forwarded(actions) {
-            if is_http(&self.groups.get(op, arn)?.it.protocol) != is_http(protocol) {
+            let group = &self.groups.get(op, arn)?.it;
+            if let ("HTTP", Some(version @ ("HTTP2" | "GRPC"))) = (protocol, group.protocol_version.as_deref()) {
+                let message = format!(
+                    "Listener protocol 'HTTP' is not supported with a target group with the protocol-version '{version}'"
+                );
+                return Err(op.refuse("InvalidLoadBalancerAction", message));
+            }
+            if is_http(&group.protocol) != is_http(protocol) {
                 let message =
                     format!("The listener and the following target groups have incompatible protocols: {arn}");
                 return Err(op.refuse("IncompatibleProtocols", message));

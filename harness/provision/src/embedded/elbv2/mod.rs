@@ -85,13 +85,17 @@ impl elbv2::Elbv2 for Elbv2 {
     async fn describe_load_balancer_attributes(&self, request: DescribeLoadBalancerAttributes) -> Result<Pairs> {
         let state = self.state.lock();
         let balancer = state.balancers.get(op("DescribeLoadBalancerAttributes"), &request.load_balancer_arn)?;
-        Ok(defaults::load_balancer(&balancer.it.r#type, &balancer.attributes))
+        Ok(defaults::load_balancer(&balancer.it, &balancer.attributes))
     }
 
     async fn modify_load_balancer_attributes(&self, request: ModifyLoadBalancerAttributes) -> Result<()> {
+        let op = op("ModifyLoadBalancerAttributes");
         let mut state = self.state.lock();
-        let balancer = state.balancers.get_mut(op("ModifyLoadBalancerAttributes"), &request.load_balancer_arn)?;
-        balancer.attributes.extend(request.attributes.0);
+        let balancer = state.balancers.get_mut(op, &request.load_balancer_arn)?;
+        let mut attributes = balancer.attributes.clone();
+        attributes.extend(request.attributes.0);
+        balancers::check_attributes(op, &attributes)?;
+        balancer.attributes = attributes;
         Ok(())
     }
 
@@ -122,8 +126,10 @@ impl elbv2::Elbv2 for Elbv2 {
 
     async fn modify_target_group(&self, request: ModifyTargetGroup) -> Result<()> {
         let op = op("ModifyTargetGroup");
-        groups::check_health(op, &request.health_check)?;
-        self.state.lock().groups.get_mut(op, &request.target_group_arn)?.it.health_check = request.health_check;
+        let mut state = self.state.lock();
+        let group = &mut state.groups.get_mut(op, &request.target_group_arn)?.it;
+        groups::check_health(op, &group.protocol, &request.health_check)?;
+        group.health_check = request.health_check;
         Ok(())
     }
 

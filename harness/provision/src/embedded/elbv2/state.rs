@@ -132,6 +132,11 @@ pub(super) fn check_tags(op: Operation, tags: &Pairs) -> Result<()> {
         if key.starts_with("aws:") {
             return Err(invalid(op, "Tag keys starting with 'aws:' are reserved for internal use"));
         }
+        let is_allowed =
+            |c: char| c.is_alphanumeric() || c.is_whitespace() && !c.is_control() || "_.:/=+-@".contains(c);
+        if let Some(wrong) = key.chars().chain(value.chars()).find(|c| !is_allowed(*c)) {
+            return Err(invalid(op, format!("Tag '{key}' cannot contain '{wrong}'")));
+        }
         if !(1..=128).contains(&key.chars().count()) || value.chars().count() > 256 {
             return Err(invalid(
                 op,
