@@ -119,6 +119,16 @@ jobs:
           name: mutants-${{ matrix.part }}
           path: target/mutants.out/missed.txt
 
+  install:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 45
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - run: rustup update stable
+      - run: ci/install git --debug && ci/install packages --debug
+
   upstream:
     needs: build
     runs-on: ubuntu-24.04

@@ -108,8 +108,9 @@ impl Named {
 
     fn binding(&mut self, spec: &Value) {
         let group = spec["targetGroupARN"].as_str().or(spec["targetGroupName"].as_str());
+        let implied = if spec["nodeSelector"].is_null() { "ip" } else { "instance" };
         self.target_groups
-            .extend(group.map(|group| (group.into(), spec["targetType"].as_str().unwrap_or("ip").into())));
+            .extend(group.map(|group| (group.into(), spec["targetType"].as_str().unwrap_or(implied).into())));
         self.security_groups.extend(strings_under(&spec["networking"], "groupID"));
         let selector = &spec["nodeSelector"];
         let labels =

@@ -58,7 +58,7 @@ fn nlb(annotations: &[&str]) -> String {
 #[case::address(["2.13.4"; 2], ["10.0.0", "10.0.0.9"].map(|it| nlb(&[&format!("private-ipv4-addresses: '{it}'")])), "valid IPv4")]
 #[case::ipv6(["2.13.4"; 2], ["a,b,c", "::1,::2,::3"].map(|it| nlb(&["ip-address-type: dualstack", &format!("ipv6-addresses: '{it}'")])), "valid IPv6")]
 #[case::tls_ports(["2.5.0", "2.4.7"], ["'*'"; 2].map(|it| nlb(&[&format!("ssl-ports: {it}")])), "Unused port")]
-#[case::selector(["2.13.4"; 2], ["ip", "instance"].map(|it| binding(&format!("nodeSelector: {{}}, targetType: {it}"))), "NodeSelector")]
+#[case::selector(["2.13.4"; 2], ["ip", "null"].map(|it| binding(&format!("nodeSelector: {{}}, targetType: {it}"))), "NodeSelector")]
 #[case::by_name(["2.10.1", "2.11.0"], [""; 2].map(binding), "Required")]
 #[case::secret(["2.13.4"; 2], ["{client-id: a, clientSecret: b}", "{clientId: a, clientSecret: b}"].map(login), "missing clientID")]
 fn the_first_is_refused_and_the_second_works(
