@@ -96,3 +96,35 @@ fn what_is_known_of_the_cluster_counts() {
     assert_eq!(assume("{IRSA}", |account| account.mechanism = Some(Mechanism::PodIdentity)).decision, ImplicitDeny);
     assert_eq!(assume("{IRSA}", |account| account.issuer = Some("https://other".to_owned())).decision, ImplicitDeny);
 }
+
+/// A refusal is explained by the statements that may allow this caller, and by no other.
+#[rstest]
+#[case::another_callers_allow("{EC2}, {PODS, 'Action': 'sts:AssumeRole'}", "does not allow `sts:TagSession`")]
+#[case::a_deny_that_names_it(
+    "{EC2}, {PODS, 'Effect': 'Deny', 'Action': 'sts:Other'}",
+    "admits `ec2.amazonaws.com`, and not"
+)]
+#[case::a_deny_of_another("{EC2}, {EC2, 'Effect': 'Deny'}", "admits `ec2.amazonaws.com`, and not")]
+#[case::everyone("{'Principal': '*', 'Action': 'sts:Other'}", "does not allow `sts:AssumeRole`")]
+#[case::perhaps_named("{'Principal': {'Service': '…'}, 'Action': 'sts:Other'}", "does not allow `sts:AssumeRole`")]
+#[case::perhaps_an_allow("{PODS, 'Effect': '…', 'Action': 'sts:Other'}", "does not allow `sts:AssumeRole`")]
+#[case::another_callers_condition("{EC2, IN_TOOLS}, {PODS, 'Action': 'sts:Other'}", "does not allow `sts:AssumeRole`")]
+#[case::another_actions_condition("{PODS, 'Action': 'sts:Other', IN_TOOLS}", "does not allow `sts:AssumeRole`")]
+#[case::its_own_condition("{EC2}, {PODS, 'Action': 'sts:Other'}, {PODS, IN_TOOLS}", "fails `StringEquals` `tools`")]
+#[case::perhaps_its_action("{PODS, 'Action': '…', IN_TOOLS}", "fails `StringEquals` `tools`")]
+fn a_refusal_blames_a_statement_for_the_caller(#[case] statements: &str, #[case] words: &str) {
+    let statements = statements
+        .replace("EC2", "'Principal': {'Service': 'ec2.amazonaws.com'}")
+        .replace("IN_TOOLS", "'Condition': {'StringEquals': {'aws:RequestTag/kubernetes-namespace': 'tools'}}");
+    let found = assume(&statements, |account| account.mechanism = Some(Mechanism::PodIdentity));
+    assert_eq!(found.decision, ImplicitDeny);
+    let why = found.refusal.unwrap().why;
+    assert!(why.contains(words), "{why}");
+}
+
+#[rstest]
+#[case("{PODS, 'Action': 'sts:Other'}", Mechanism::PodIdentity)]
+#[case("{PODS, 'Action': 'sts:Other', 'Effect': 'Deny'}", Mechanism::Irsa)]
+fn the_nearest_way_is_the_one_that_an_allow_names(#[case] statements: &str, #[case] mechanism: Mechanism) {
+    assert_eq!(assume(statements, |_| ()).mechanism, mechanism);
+}
