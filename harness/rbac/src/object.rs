@@ -169,11 +169,6 @@ impl Binding {
         (!self.meta.built_in).then_some(&self.meta.span)
     }
 
-    /// Where its `roleRef` stands.
-    pub fn role_span(&self) -> Option<&Span> {
-        (!self.meta.built_in).then_some(&self.role.span)
-    }
-
     /// Empty for a ClusterRoleBinding.
     pub fn namespace(&self) -> String {
         self.meta.namespace.to_string()
@@ -227,11 +222,6 @@ impl RoleRef {
 impl Subject {
     pub fn span(&self) -> &Span {
         &self.span
-    }
-
-    /// The name, if it is a Group.
-    pub fn as_group(&self) -> Option<&str> {
-        self.name.known().filter(|_| self.kind.is("Group"))
     }
 
     /// The namespace and name, if it is a ServiceAccount.

@@ -40,7 +40,7 @@ impl Resource {
     }
 
     /// The resource of a kind. One that is not built in gets the usual plural, and is taken to be namespaced.
-    pub fn of_kind(api_version: &str, kind: &str) -> Self {
+    pub(crate) fn of_kind(api_version: &str, kind: &str) -> Self {
         let group = api_version.rsplit_once('/').map_or("", |(group, _)| group);
         let known = BUILT_IN.iter().find(|resource| resource.group == group && resource.kind == kind);
         known.cloned().unwrap_or_else(|| {

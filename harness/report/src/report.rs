@@ -28,8 +28,8 @@ impl Verdict {
 #[non_exhaustive]
 pub struct Table {
     /// May be empty.
-    pub title: String,
-    pub headers: Vec<String>,
+    pub(crate) title: String,
+    pub(crate) headers: Vec<String>,
     pub rows: Vec<Vec<String>>,
 }
 

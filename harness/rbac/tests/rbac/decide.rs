@@ -11,7 +11,7 @@ fn alice() -> User {
 }
 
 fn get(path: &str) -> Request {
-    Request::from_http("GET", path)
+    crate::http::from_http("GET", path)
 }
 
 const POD: &str = "/api/v1/namespaces/a/pods/p";

@@ -4,6 +4,7 @@
 
 mod compare;
 mod decide;
+mod http;
 mod lint;
 mod observed;
 mod properties;

@@ -1,7 +1,7 @@
 //! Against what real servers were seen to hold and to answer.
 
 use rstest::rstest;
-use seatrial_rbac::{Authorizer, Object, Rejection, Request, User, Version, Write, compare};
+use seatrial_rbac::{Authorizer, Object, Rejection, User, Version, Write, compare};
 use seatrial_source::{File, Node};
 use seatrial_testkit::corpus;
 use serde_json::{Value, json};
@@ -37,7 +37,7 @@ fn play(mut cluster: Authorizer, objects: &[Value], seen: &Value) -> Option<(u64
         "root" => Some(User::authenticated("root", ["system:masters"])),
         name => Some(User::authenticated(name, None::<String>)),
     };
-    let request = Request::from_http(text("method"), text("path"));
+    let request = crate::http::from_http(text("method"), text("path"));
     let mut body = seen["body"].clone();
     let how = match (text("content_type"), request.verb.as_str()) {
         ("application/apply-patch+yaml", _) => Some(Write::ApplyNew),
