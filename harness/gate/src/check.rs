@@ -78,7 +78,7 @@ pub(crate) fn judge(inputs: &Inputs, options: &CheckOptions) -> Result<Report, V
 }
 
 /// A *cannot tell* for each thing that may bear on a verdict and could not be read.
-pub fn unread(inputs: &Inputs) -> Vec<Finding> {
+pub(crate) fn unread(inputs: &Inputs) -> Vec<Finding> {
     let finding = |unread: &Unread| {
         let mut finding = Finding::new("unread-input", Severity::Unknown, &unread.reason).at(&unread.span, "");
         finding.help.extend(unread.help.clone());

@@ -2,6 +2,7 @@
 
 pub mod aks;
 mod bump;
+mod charts;
 mod check;
 pub mod config;
 pub mod controller;
@@ -11,9 +12,12 @@ mod modules;
 pub mod network;
 pub mod policy;
 pub mod rbac;
+mod sides;
+mod unknowns;
 
 pub use bump::{Side, gate};
-pub(crate) use check::Judged;
-pub use check::{CheckOptions, check, unread};
+pub use check::{CheckOptions, check};
+pub(crate) use check::{Judged, unread};
 pub use covers::built_in_policy;
 pub use diff::diff;
+pub use sides::{Files, Root};

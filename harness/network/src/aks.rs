@@ -42,7 +42,7 @@ fn source(entry: &Node, faults: &mut Vec<Fault>) -> Option<Source> {
     if let Some(unknown) = entry.as_unknown() {
         let message = format!("the authorized IP ranges were not all checked: {}", unknown.reason);
         faults.push(Fault::new("unknown-exposure", Weight::Warning, &entry.span, message).help("check a plan instead"));
-        return Some(Source::Unknown(unknown.reason.clone()));
+        return Some(Source::unknown(unknown));
     }
     let text = entry.as_str().unwrap_or(entry.kind());
     let cidr = Cidr::parse(text).or_else(|| Cidr::parse(&format!("{text}/32")));

@@ -35,7 +35,8 @@ pub struct Difference {
 /// Who is newly let in or shut out. An absent side is a cluster that does not exist.
 pub fn compare(old: Option<&Exposure>, new: Option<&Exposure>) -> Difference {
     let mut difference = Difference::default();
-    for &target in Target::ALL {
+    let openings = [old, new].into_iter().flatten().flat_map(|exposure| &exposure.openings);
+    for target in BTreeSet::from_iter(openings.map(|way| way.target)) {
         let [old, new] = [old, new].map(|side| {
             let openings = side.iter().flat_map(|exposure| &exposure.openings);
             openings.filter(|way| way.target == target).collect::<Vec<_>>()

@@ -5,7 +5,7 @@ use std::net::IpAddr;
 use std::ops::RangeInclusive;
 
 use ipnet::IpNet;
-use seatrial_source::Span;
+use seatrial_source::{Part, Span, Unknown};
 
 use crate::address_set::WORLD;
 use crate::{AddressSet, Fault, Weight};
@@ -20,10 +20,12 @@ pub enum Target {
     NodePort,
     KopsController,
     CiliumEtcd,
+    /// That of a Service or an Ingress.
+    LoadBalancer,
 }
 
 impl Target {
-    /// Every target.
+    /// Every target that a cluster itself has.
     pub const ALL: &[Self] = &[Self::Api, Self::Ssh, Self::NodePort, Self::KopsController, Self::CiliumEtcd];
 
     /// The name on the command line and in JSON.
@@ -34,6 +36,7 @@ impl Target {
             Self::NodePort => "nodeport",
             Self::KopsController => "kops-controller",
             Self::CiliumEtcd => "cilium-etcd",
+            Self::LoadBalancer => "load-balancer",
         }
     }
 }
@@ -49,6 +52,17 @@ pub enum Source {
     Named(String),
     /// Anyone or no one, for this reason.
     Unknown(String),
+}
+
+impl Source {
+    /// It names what is known of the entry, so that `…/32` and `…/8` are two sources.
+    pub(crate) fn unknown(entry: &Unknown) -> Self {
+        let parts = entry.parts.iter().map(|part| if let Part::Text(text) = part { text.as_str() } else { "…" });
+        Self::Unknown(match String::from_iter(parts) {
+            form if form.is_empty() => entry.reason.clone(),
+            form => format!("in `{form}`, {}", entry.reason),
+        })
+    }
 }
 
 impl fmt::Display for Source {

@@ -5,6 +5,7 @@
 
 mod address_set;
 pub mod aks;
+pub mod balancer;
 mod cidr;
 mod comparison;
 mod exposure;

@@ -2,9 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
+use seatrial_gate::{Files, Root};
 use seatrial_inputs::{Inputs, LoadOptions};
 use seatrial_report::Relation;
 
+use super::gate::untouched::{self, Tree};
 use crate::exit::{Exit, Failure, Outcome};
 use crate::load::{describe, reader};
 use crate::output::{self, OutputArgs};
@@ -34,17 +36,31 @@ pub(crate) struct Args {
 
 pub(crate) fn run(args: Args) -> Outcome {
     let reader = reader(args.account, args.region);
-    let (old, new) = sides([&reader; 2], &args.old, args.new.as_deref())?;
+    let (old, mut new) = sides([&reader; 2], &args.old, args.new.as_deref())?;
     if args.output.verbose {
         describe(&old).1.iter().chain(&describe(&new).1).for_each(|line| output::say(line));
     }
-    let comparison = seatrial_gate::diff(&old, &new)?;
+    let [from, to] = roots(&args.old, args.new.as_deref());
+    let untouched = &untouched(&old, &mut new, &args.old, args.new.as_deref());
+    let [old, new] = [(&old, &from), (&new, &to)].map(|(inputs, root)| Files { inputs, root, untouched });
+    let comparison = seatrial_gate::diff(old, new)?;
     args.output.write(&comparison)?;
     Ok(match comparison.relation() {
         _ if comparison.differs() => Exit::Fail,
         Relation::Equal => Exit::Pass,
         _ => Exit::Unknown,
     })
+}
+
+/// Where OLD and NEW lie. One plan is the root of both.
+pub(crate) fn roots(first: &Path, second: Option<&Path>) -> [Root; 2] {
+    [first, second.unwrap_or(first)].map(|path| Root::Path(path.into()))
+}
+
+/// As [`untouched::terraform`], for two folders.
+pub(crate) fn untouched(old: &Inputs, new: &mut Inputs, first: &Path, second: Option<&Path>) -> Vec<PathBuf> {
+    let same = second.map(|second| untouched::terraform((old, Tree::Folder(first)), (new, Tree::Folder(second))));
+    same.unwrap_or_default()
 }
 
 /// Reads OLD and NEW, or both from one plan.

@@ -108,6 +108,7 @@ impl Common {
                 "note: objects that name no namespace are put in `{namespace}`; see --default-namespace"
             ));
         }
+        asked.duplicates.iter().for_each(|duplicate| output::say(&format!("warning: {duplicate}")));
         for unread in &inputs.unread {
             output::say(&format!("warning: {}: not read: {}", unread.span, unread.reason));
         }

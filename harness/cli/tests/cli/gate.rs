@@ -37,19 +37,6 @@ fn diff_gives_a_witness() {
 }
 
 #[test]
-fn an_unchanged_file_does_not_hide_what_another_gains() {
-    let (admin, reads) = (allow("*", "*"), allow("s3:GetObject", "*"));
-    let project = Project::new(&[("old/admin.json", &admin), ("old/app.json", &reads), ("new/admin.json", &admin)]);
-    project.write("new/app.json", allow("s3:GetObject", "arn:aws:s3:::logs/*"));
-    project.seatrial(&["gate", "old", "new"]).exits(0);
-    project.write("new/app.json", allow("iam:PassRole", "*"));
-    assert_eq!(
-        rules(&project.seatrial(&["gate", "old", "new", "--format", "json"]).exits(3), "unknown"),
-        ["hidden-gain"]
-    );
-}
-
-#[test]
 fn a_gain_is_explained() {
     insta::assert_snapshot!(seatrial(&["gate", BEFORE, AFTER, "--controller", "lbc@2.13.4", "--subnets", "tagged"]));
 }

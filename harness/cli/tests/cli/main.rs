@@ -3,6 +3,7 @@
 mod aks;
 #[cfg(all(unix, feature = "live"))]
 mod backends;
+mod changes;
 mod controller;
 mod gate;
 mod iam;

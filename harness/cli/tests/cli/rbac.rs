@@ -137,3 +137,15 @@ fn every_witness_of_a_diff_can_be_asked_again() {
         }
     }
 }
+
+#[test]
+fn an_answer_from_one_of_two_definitions_says_so() {
+    let role = |verb| {
+        format!(
+            "{{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {{name: r}}, \
+             rules: [{{apiGroups: [''], resources: [pods], verbs: [{verb}]}}]}}"
+        )
+    };
+    let project = crate::support::Project::new(&[("prod.yaml", &role("get")), ("staging.yaml", &role("list"))]);
+    project.seatrial(&["rbac", "can", "get", "pods", "--as=ci", "-f", "."]).exits(1).says("warning: staging.yaml:1");
+}

@@ -17,7 +17,7 @@ fn git(project: &Project, args: &[&str]) {
     finish(git.args(["-c", "user.name=test", "-c", "user.email=test@example.com"]).args(args), "").exits(0);
 }
 
-fn repository(files: &[(&str, &str)]) -> Project {
+pub(crate) fn repository(files: &[(&str, &str)]) -> Project {
     let project = Project::new(files);
     project.write(".gitignore", ".terraform/\n");
     for args in [&["init", "-qb", "main"][..], &["add", "."], &["commit", "-qm", "base"]] {
@@ -237,4 +237,27 @@ fn the_controllers_chart_cannot_move_unseen() {
         .seatrial(&["gate", "--base=main", "--controller=lbc@2.13.4", "--subnets=tagged"])
         .exits(0)
         .says("chart-not-read");
+}
+
+#[test]
+fn an_absolute_path_names_the_same_files_on_both_sides() {
+    let project = repository(&[("a.json", &allow("s3:*", "*")), ("b.json", &allow("iam:*", "*"))]);
+    project.write("a.json", allow("s3:GetObject", "*"));
+    project.seatrial(&["gate", "--base=main", project.path().canonicalize().unwrap().to_str().unwrap()]).exits(0);
+}
+
+#[rstest]
+#[case::a_git_ref("git::https://example.com/role.git?ref=v1", "git::https://example.com/role.git?ref=v2", None)]
+#[case::a_constraint_and_a_spelling("acme/role/aws", "registry.terraform.io/acme/role/aws", Some(["~> 1.0", "~> 1.1"]))]
+fn one_copy_never_serves_two_pins(#[case] from: &str, #[case] to: &str, #[case] versions: Option<[&str; 2]>) {
+    let block = |source: &str, side: usize| {
+        let version = versions.map(|versions| format!("version = \"{}\"", versions[side])).unwrap_or_default();
+        format!("module \"role\" {{\n  source = \"{source}\"\n  {version}\n}}\n")
+    };
+    let project = repository(&[("main.tf", &block(from, 0))]);
+    project.write("main.tf", block(to, 1));
+    install(&project, ".", "1.1.0", "s3:GetObject");
+    let manifest = ".terraform/modules/modules.json";
+    project.write(manifest, project.read(manifest).replace("acme/role/aws", to));
+    assert_eq!(rules(&gate(&project).exits(3), "unknown"), ["module-not-read"]);
 }

@@ -12,24 +12,22 @@ mod subjects;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use seatrial_inputs::Inputs;
+use seatrial_inputs::{Inputs, Object};
 use seatrial_network::Exposure;
+use seatrial_rbac::User;
+use seatrial_rbac::aks::Directory;
 use seatrial_report::{Finding, Severity, Table};
 use seatrial_source::{InputError, Node, Span};
 use seatrial_terraform::{Configuration, Resource, Value};
 
-use self::cluster::Declared;
+use self::cluster::{Declared, Reading};
 use self::play::{Client, Played, Stage, Work};
 use crate::{CheckOptions, Judged};
 
 pub(crate) fn check(inputs: &Inputs, options: &CheckOptions, judged: &mut Judged) -> Result<(), Vec<InputError>> {
     let works: Vec<Vec<Work>> =
         inputs.terraform.iter().map(|it| it.resources().iter().filter_map(Work::new).collect()).collect();
-    let place = |node: &Node| (node.span.file().name().to_owned(), node.span.range().start);
-    let from_terraform: BTreeSet<_> =
-        works.iter().flatten().filter_map(|work| work.manifest.as_ref()).map(place).collect();
-    let nodes = inputs.objects.iter().map(|object| &object.node);
-    let manifests: Vec<_> = nodes.filter(|node| !works.is_empty() && !from_terraform.contains(&place(node))).collect();
+    let manifests = Vec::from_iter(plain_objects(inputs).into_iter().map(|object| &object.node));
     let mut table = Table::new("Who Terraform is", ["provider", "cluster", "credential", "acts as"]);
     for (configuration, own) in inputs.terraform.iter().zip(&works) {
         let declared: Vec<_> = clusters(configuration).map(|it| Declared::new(configuration, it)).collect();
@@ -65,6 +63,43 @@ pub(crate) fn check(inputs: &Inputs, options: &CheckOptions, judged: &mut Judged
         judged.table(table);
     }
     Ok(())
+}
+
+/// The objects that Terraform does not make.
+pub(crate) fn plain_objects(inputs: &Inputs) -> Vec<&Object> {
+    let place = |span: &Span| (span.file().name().to_owned(), span.range().start);
+    let resources = inputs.terraform.iter().flat_map(Configuration::resources);
+    let made: BTreeSet<_> = resources.filter_map(Resource::manifest).map(|object| place(&object.span)).collect();
+    inputs.objects.iter().filter(|object| !made.contains(&place(object.span()))).collect()
+}
+
+/// What a user holds on the AKS clusters among the inputs, apart from bindings.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Standing {
+    Nothing,
+    /// It is in an admin group of every one.
+    Administrator,
+    Unknown,
+}
+
+pub(crate) fn standing(inputs: &Inputs, user: &User) -> Standing {
+    let mut each = inputs.terraform.iter().flat_map(|configuration| {
+        let clusters = configuration.resources().iter().filter(|resource| resource.kind == cluster::KIND);
+        clusters.map(|resource| {
+            let declared = Declared::new(configuration, resource);
+            let admins =
+                declared.directory_block().map(|block| block.all("admin_group_object_ids")).unwrap_or_default();
+            if admins.iter().filter_map(|group| group.as_str()).any(|id| user.groups.iter().any(|own| own == id)) {
+                return Standing::Administrator;
+            }
+            let is_bound =
+                |it: &Reading| it.cluster.rbac && it.cluster.directory != Directory::None && !it.has_azure_rbac();
+            let is_sure = admins.iter().all(|group| group.is_known()) && declared.possible().all(is_bound);
+            if is_sure { Standing::Nothing } else { Standing::Unknown }
+        })
+    });
+    let first = each.next().unwrap_or(Standing::Nothing);
+    if each.all(|other| other == first) { first } else { Standing::Unknown }
 }
 
 /// Who can reach the API of each cluster.

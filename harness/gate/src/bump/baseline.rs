@@ -1,6 +1,7 @@
 //! What a bump breaks: the findings of `check` that the old side, under the old release, does not have.
 
 use std::collections::{HashMap, HashSet};
+use std::path::PathBuf;
 
 use seatrial_provision::controller::Release;
 use seatrial_report::{Finding, Report, Severity};
@@ -9,8 +10,10 @@ use seatrial_source::InputError;
 use super::Side;
 use crate::check::judge;
 
+type Identity<'a> = (&'static str, Option<&'a str>, &'a str);
+
 /// The worst severity that each finding has, by its identity.
-struct Known<'a>(HashMap<(&'static str, Option<&'a str>, &'a str), Severity>);
+struct Known<'a>(HashMap<Identity<'a>, Severity>);
 
 impl<'a> Known<'a> {
     fn of(findings: &'a [Finding]) -> Self {
@@ -45,9 +48,16 @@ pub(super) fn regressions(
     let (before, now) = (Known::of(&baseline), Known::of(&after.findings));
     let blocks = |finding: &Finding| finding.severity >= Severity::Unknown;
 
+    let (was_in, is_in) = (places(&baseline, old), places(&after.findings, new));
+    // The same fault in one more file, as of another environment, is new. In as many files, it has only moved.
+    let has_spread = |finding: &Finding| {
+        let [was_in, is_in] = [&was_in, &is_in].map(|side| side.get(&finding.identity()));
+        was_in.zip(is_in).is_some_and(|(was, is)| is.len() > was.len() && !was.contains(&place(finding, new)))
+    };
+
     let mut standing = HashSet::new();
     for finding in &after.findings {
-        if !before.has(finding) {
+        if !before.has(finding) || has_spread(finding) {
             report.findings.push(finding.clone());
         } else if blocks(finding) {
             report.findings.push(already_there(finding));
@@ -72,6 +82,19 @@ pub(super) fn regressions(
     let leading = play(old, new, Some(to)).map(|report| report.findings).unwrap_or_default();
     report.findings.extend(leading.iter().filter(is_new).map(|finding| policy_first(finding, to)));
     Ok(report)
+}
+
+fn place(finding: &Finding, side: &Side) -> Option<PathBuf> {
+    finding.location.as_ref().map(|label| side.files().place(label.span.file().name()))
+}
+
+/// The files in which each finding stands.
+fn places<'a>(findings: &'a [Finding], side: &Side) -> HashMap<Identity<'a>, HashSet<Option<PathBuf>>> {
+    let mut places = HashMap::<_, HashSet<_>>::new();
+    for finding in findings {
+        places.entry(finding.identity()).or_default().insert(place(finding, side));
+    }
+    places
 }
 
 /// `check` of one side's files, under the controller that a side deploys.

@@ -8,8 +8,9 @@ use seatrial_source::{InputError, Span};
 use super::Side;
 use super::waivers::Waivers;
 use crate::config::suggest;
+use crate::controller;
+use crate::diff::LISTED_AREAS;
 use crate::policy::{self, Pair};
-use crate::{controller, network, rbac};
 
 /// Adds the comparison and its findings to the report, and says whether there was anything to compare.
 pub(super) fn judge(
@@ -20,19 +21,17 @@ pub(super) fn judge(
     report: &mut Report,
 ) -> Result<bool, Vec<InputError>> {
     let mut all = Comparison::default();
-    let pairs = policy::pairs(&old.inputs, &new.inputs)?;
+    let sides = [old.files(), new.files()];
+    let pairs = policy::pairs(sides)?;
     let mut compared = !pairs.is_empty();
     for pair in &pairs {
         all.merge(iam(pair, new, release, waivers, &mut report.findings)?);
-        report.findings.extend(hidden_gains(pair));
     }
-    if !all.lost.is_empty() && release.is_some() && shares_policies(old, new) {
-        let message = "IAM access is lost, but the controller was played under `--policy`, which both sides share";
-        let finding = Finding::new("change-not-played", Severity::Unknown, message);
-        report.findings.push(finding.help("leave out `--policy`, and pick the controller's role with `--role`"));
+    if !all.lost.is_empty() {
+        report.findings.extend(unplayed_loss(release.is_some() && shares_policies(old, new), &report.findings));
     }
-    for area in [rbac::diff, network::diff] {
-        let Some(comparison) = area(&old.inputs, &new.inputs)? else { continue };
+    for area in LISTED_AREAS {
+        let Some(comparison) = area(sides)? else { continue };
         compared = true;
         report.findings.extend(comparison.gained.iter().filter(|change| !waivers.cover(change)).map(unaccepted));
         report.findings.extend(comparison.unknown.iter().cloned());
@@ -42,30 +41,26 @@ pub(super) fn judge(
     Ok(compared)
 }
 
-/// Loose policies count as one principal's. If they are not, an unchanged one must not hide what another gains.
-fn hidden_gains(pair: &Pair) -> Vec<Finding> {
-    let text = |policy: &Policy| policy.span().file().text().to_owned();
-    let changed = |own: &PolicySet, other: &PolicySet| {
-        let others: Vec<_> = other.identity.iter().map(text).collect();
-        PolicySet::from(
-            own.identity.iter().filter(|policy| !others.contains(&text(policy))).cloned().collect::<Vec<_>>(),
+/// A loss breaks nothing only if the controller was played under the policies that lose it.
+fn unplayed_loss(shares_policies: bool, findings: &[Finding]) -> Option<Finding> {
+    // Such a doubt is a note if both sides have it.
+    let stands = |rule| findings.iter().any(|found| found.rule == rule && found.severity == Severity::Note);
+    let (why, help) = if shares_policies {
+        (
+            "the controller was played under `--policy`, which both sides share",
+            "leave out `--policy`, and pick the controller's role with `--role`",
         )
+    } else if stands("which-policy") {
+        (
+            "the controller was played under several policies that may not all be its own",
+            "name its policies with `policy` in `seatrial.toml`",
+        )
+    } else if stands("which-release") {
+        ("the controller was not played, since its release is not known", "name it, as in `--controller lbc@2.13.4`")
+    } else {
+        return None;
     };
-    if pair.object.is_some() || pair.trust {
-        return Vec::new();
-    }
-    let (old, new) = (changed(&pair.old, &pair.new), changed(&pair.new, &pair.old));
-    if old.identity.len() == pair.old.identity.len() {
-        return Vec::new();
-    }
-    let shown = policy::beyond(&new, &[&pair.old]).gained;
-    let hidden = policy::beyond(&new, &[&old]).gained.into_iter();
-    let finding = |change: Change| {
-        let message = format!("a changed policy gains {}, which an unchanged file may grant already", change.summary);
-        (change.finding("hidden-gain", Severity::Unknown, message))
-            .help("no role links these files; if they are different principals', gate them one at a time")
-    };
-    hidden.filter(|change| !shown.iter().any(|other| other.summary == change.summary)).map(finding).collect()
+    Some(Finding::new("change-not-played", Severity::Unknown, format!("IAM access is lost, but {why}")).help(help))
 }
 
 fn shares_policies(old: &Side, new: &Side) -> bool {
@@ -80,13 +75,7 @@ fn iam(
     waivers: &mut Waivers<'_>,
     findings: &mut Vec<Finding>,
 ) -> Result<Comparison, Vec<InputError>> {
-    let owned = |mut change: Change| {
-        change.object = change.object.or_else(|| pair.object.clone());
-        change
-    };
-    let mut comparison = policy::compare(&pair.old, &pair.new);
-    comparison.gained = comparison.gained.into_iter().map(owned).collect();
-    comparison.lost = comparison.lost.into_iter().map(owned).collect();
+    let mut comparison = pair.compare();
     findings.extend(comparison.unknown.iter().cloned());
     if comparison.gained.is_empty() {
         return Ok(comparison);
@@ -97,9 +86,9 @@ fn iam(
         _ => None,
     };
     let needs = release.map(|release| needs(pair, new, release)).transpose()?.unwrap_or_default();
-    let excess = waivers.excess(pair, &std::iter::once(&pair.old).chain(&needs).collect::<Vec<_>>());
+    let excess = pair.own(waivers.excess(pair, &std::iter::once(&pair.old).chain(&needs).collect::<Vec<_>>()));
     findings.extend(excess.unknown.iter().filter(|doubt| !comparison.unknown.contains(doubt)).cloned());
-    findings.extend(excess.gained.into_iter().map(owned).map(|change| {
+    findings.extend(excess.gained.into_iter().map(|change| {
         match release {
             Some(release) => unaccepted(&change)
                 .note(format!("upstream's policy for {release} does not grant this, and no workload needs it")),
@@ -125,10 +114,20 @@ fn is_controllers(pair: &Pair, gained: &[Change], new: &Side) -> Result<bool, Ve
         return Ok(name == pair.role);
     }
     // By text, since `--policy` may spell a path otherwise than a walk does.
-    let is_own = |span: &Span| set.identity.iter().any(|policy| policy.span().file().text() == span.file().text());
-    let from_own_files = gained.iter().all(|change| change.span.as_ref().is_some_and(is_own));
-    let is_sole = pair.role.is_none() || new.inputs.roles.len() <= 1;
-    Ok(is_sole && (from_own_files || name.is_none() && new.options.controller.policies.is_none()))
+    let is_same_file = |a: &Span, b: &Span| a.file().text() == b.file().text();
+    if pair.role.is_some() {
+        let is_own = |span: &Span| set.identity.iter().any(|policy| is_same_file(policy.span(), span));
+        return Ok(new.inputs.roles.len() <= 1 && gained.iter().all(|change| change.span.as_ref().is_some_and(is_own)));
+    }
+    let is_own = |policy: &Policy| {
+        let is_same = |own: &Span| is_same_file(own, policy.span()) && own.range() == policy.span().range();
+        set.identity.iter().any(|own| is_same(own.span()))
+    };
+    // Unless they were named, every loose policy was played as the controller's, whoever it is for.
+    let is_guess = name.is_none() && new.options.controller.policies.is_none();
+    let is_among_others = is_guess && set.identity.len() > pair.new.identity.len();
+    let is_likely = controller::reads_load_balancers(if pair.old.identity.is_empty() { &pair.new } else { &pair.old });
+    Ok(pair.new.identity.iter().all(is_own) && (!is_among_others || is_likely))
 }
 
 /// Upstream's policy for the release; and if that is not enough, the least policy for these workloads.

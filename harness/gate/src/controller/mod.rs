@@ -25,7 +25,7 @@ pub use seatrial_provision::controller::Release;
 pub(crate) use check::check;
 pub(crate) use deployment::{args, release, service_account};
 pub use least::{Least, least};
-pub(crate) use role::role;
+pub(crate) use role::{reads_load_balancers, role};
 pub(crate) use setup::location;
 pub use trace::{Trace, TracedCall, TracedStep, trace};
 pub use upstream::upstream_policy;

@@ -71,7 +71,7 @@ fn parsed<'a>(named: impl Iterator<Item = &'a &'a NamedPolicy>) -> Result<Vec<Po
     named.map(|policy| policy.policy()).collect()
 }
 
-fn reads_load_balancers(set: &PolicySet) -> bool {
+pub(crate) fn reads_load_balancers(set: &PolicySet) -> bool {
     let request = Request::new("elasticloadbalancing:DescribeLoadBalancers", "*");
     set.decide(&request) == Decision::Allow
 }

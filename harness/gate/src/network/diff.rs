@@ -1,28 +1,32 @@
 //! Who is newly let in or shut out, and which strings a changed CustomResourceDefinition judges differently.
 
-use seatrial_inputs::{Inputs, Object};
+use std::path::PathBuf;
+
+use seatrial_inputs::Object;
 use seatrial_network::pattern::{FieldChange, compare_crds};
 use seatrial_network::service::ApiServer;
-use seatrial_network::{Exposure, Opening, Shift, Source, compare, hypershift};
+use seatrial_network::{Exposure, Opening, Shift, Source, balancer, compare, hypershift};
 use seatrial_report::{Change, Comparison, Finding, Severity};
 use seatrial_source::{InputError, Span};
 use serde_json::json;
 
 use super::{Clusters, finding};
+use crate::sides::{Both, Files, join_renamed, matched};
 
 /// How many ranges a summary names, and how long a string it quotes. The witness is always whole.
 const NAMED_RANGES: usize = 3;
 const SHOWN_CHARACTERS: usize = 60;
 
 /// `None` when neither side has anything of this area.
-pub(crate) fn diff(old: &Inputs, new: &Inputs) -> Result<Option<Comparison>, Vec<InputError>> {
-    let (before, after) = (Clusters::read(old, ApiServer::default())?, Clusters::read(new, ApiServer::default())?);
-    let mut found = Vec::from_iter(definitions(old, new));
-    for (was, is) in pairs(before.exposures().collect(), after.exposures().collect(), |one| &one.object) {
-        found.push(clusters(was, is));
-    }
-    for pair in pairs(before.hosted.iter().collect(), after.hosted.iter().collect(), |one| &one.exposure.object) {
-        if let (Some(was), Some(is)) = pair
+pub(crate) fn diff(sides: Both<Files>) -> Result<Option<Comparison>, Vec<InputError>> {
+    let [old, new] = sides.map(|side| side.inputs);
+    let both = [Clusters::read(old, ApiServer::default())?, Clusters::read(new, ApiServer::default())?];
+    let mut found = Vec::from_iter(definitions(sides));
+    let exposures = [0, 1].map(|side| sides[side].placed(both[side].exposures(), |one| &one.span));
+    found.extend(pairs(exposures, |one| &one.object).into_iter().map(|[was, is]| clusters(was, is)));
+    let hosted = [0, 1].map(|side| sides[side].placed(&both[side].hosted, |one| &one.exposure.span));
+    for pair in pairs(hosted, |one| &one.exposure.object) {
+        if let [Some(was), Some(is)] = pair
             && let Some(fault) = hypershift::update_fault(was, is)
         {
             let mut comparison = Comparison::default();
@@ -30,22 +34,26 @@ pub(crate) fn diff(old: &Inputs, new: &Inputs) -> Result<Option<Comparison>, Vec
             found.push(comparison);
         }
     }
-    Ok(found.into_iter().reduce(|mut all, next| {
-        all.merge(next);
-        all
-    }))
+    found.extend(load_balancers(sides));
+    Ok(Comparison::merged(found))
 }
 
 /// Matches the sides by name. A lone one on each side is a pair whatever they are called.
-fn pairs<'a, T>(mut old: Vec<&'a T>, new: Vec<&'a T>, name: fn(&T) -> &str) -> Vec<(Option<&'a T>, Option<&'a T>)> {
-    let are_alone = old.len() == 1 && new.len() == 1;
-    let mut pairs = Vec::new();
-    for is in new {
-        let was = old.iter().position(|was| are_alone || name(was) == name(is)).map(|at| old.remove(at));
-        pairs.push((was, Some(is)));
-    }
-    pairs.extend(old.into_iter().map(|was| (Some(was), None)));
+fn pairs<T>(sides: Both<Vec<(&T, PathBuf)>>, name: fn(&T) -> &str) -> Vec<Both<Option<&T>>> {
+    let are_alone = sides.iter().all(|side| side.len() == 1);
+    let mut pairs = matched(sides, name);
+    join_renamed(&mut pairs, |_, _| are_alone);
     pairs
+}
+
+/// The Services and Ingresses that both sides have, and that either gives an allow list.
+fn load_balancers(sides: Both<Files>) -> Vec<Comparison> {
+    let is_workload = |object: &&Object| object.is("", "Service") || object.is("networking.k8s.io", "Ingress");
+    let workloads = sides.map(|side| side.placed(side.inputs.objects.iter().filter(is_workload), |one| one.span()));
+    let kept = matched(workloads, ToString::to_string).into_iter().filter_map(|[was, is]| Some([was?, is?]));
+    let filtered = kept.filter(|pair| pair.iter().any(|object| balancer::is_filtered(&object.node)));
+    let exposures = filtered.map(|pair| pair.map(|object| balancer::exposure(object.to_string(), &object.node)));
+    exposures.map(|[was, is]| clusters(Some(&was), Some(&is))).collect()
 }
 
 fn clusters(old: Option<&Exposure>, new: Option<&Exposure>) -> Comparison {
@@ -100,9 +108,9 @@ fn change(shift: &Shift, object: &str) -> Change {
 
 /// Definitions that are given alone are compared in full. Among other files only HyperShift's string rules are,
 /// since the definitions in a chart change with every release, and grant nothing.
-fn definitions(old: &Inputs, new: &Inputs) -> Option<Comparison> {
+fn definitions(sides: Both<Files>) -> Option<Comparison> {
     let is_definition = |object: &Object| object.is("apiextensions.k8s.io", "CustomResourceDefinition");
-    let are_alone = [old, new].iter().all(|side| {
+    let are_alone = sides.iter().map(|side| side.inputs).all(|side| {
         side.objects.iter().all(is_definition)
             && side.policies.is_empty()
             && side.roles.is_empty()
@@ -110,13 +118,13 @@ fn definitions(old: &Inputs, new: &Inputs) -> Option<Comparison> {
     });
     let is_compared =
         |object: &&Object| is_definition(object) && (are_alone || object.name().ends_with(".hypershift.openshift.io"));
-    let [old, new] = [old, new].map(|side| Vec::from_iter(side.objects.iter().filter(is_compared)));
+    let compared = sides.map(|side| side.placed(side.inputs.objects.iter().filter(is_compared), |one| one.span()));
 
     let mut found = None;
-    for pair in pairs(old, new, Object::name) {
+    for pair in pairs(compared, Object::name) {
         let comparison: &mut Comparison = found.get_or_insert_default();
         match pair {
-            (Some(was), Some(is)) => {
+            [Some(was), Some(is)] => {
                 let (object, difference) = (is.to_string(), compare_crds(&was.node, &is.node));
                 for field in &difference.changes {
                     let strings = &field.disagreement;
@@ -130,7 +138,7 @@ fn definitions(old: &Inputs, new: &Inputs) -> Option<Comparison> {
                 let doubts = difference.doubts.iter().chain(difference.uncompared.iter().filter(|_| are_alone));
                 comparison.unknown.extend(doubts.map(|doubt| finding(doubt, &object)));
             }
-            (Some(lone), None) | (None, Some(lone)) if are_alone => {
+            [Some(lone), None] | [None, Some(lone)] if are_alone => {
                 let doubt = Finding::new("schema-not-compared", Severity::Unknown, "only one side has this definition");
                 comparison.unknown.push(doubt.at(lone.span(), "").object(lone.to_string()));
             }

@@ -5,10 +5,10 @@ mod mermaid;
 mod reach;
 
 use seatrial_inputs::Inputs;
-use seatrial_network::service::ApiServer;
+use seatrial_network::service::{ApiServer, SOURCE_RANGES_ANNOTATION};
 use seatrial_network::{Exposure, Fault, Weight, hypershift, kops};
 use seatrial_report::{Finding, Severity};
-use seatrial_source::InputError;
+use seatrial_source::{InputError, Span};
 
 pub(crate) use diff::diff;
 pub use reach::{Reach, reach};
@@ -46,11 +46,24 @@ pub(crate) fn check(inputs: &Inputs, options: &CheckOptions, judged: &mut Judged
     for service in inputs.objects.iter().filter(|object| object.is("", "Service")) {
         if let Some(faults) = server.faults(&service.node) {
             let name = service.to_string();
+            if faults.iter().any(|fault| fault.weight == Weight::Invalid) {
+                judged.report.findings.retain(|found| !is_refusal_of_ranges(found, service.span()));
+            }
             judged.extend(faults.iter().map(|fault| finding(fault, &name)));
-            judged.subject(name);
+            if !judged.report.judged.contains(&name) {
+                judged.subject(name);
+            }
         }
     }
     Ok(())
+}
+
+/// Playing the controller meets the same refusal, but not the entry that causes it.
+fn is_refusal_of_ranges(finding: &Finding, service: &Span) -> bool {
+    let is_within = |span: &Span| span.file() == service.file() && service.range().contains(&span.range().start);
+    finding.rule == "invalid-manifest"
+        && finding.location.as_ref().is_some_and(|label| is_within(&label.span))
+        && ["LoadBalancerSourceRanges", SOURCE_RANGES_ANNOTATION].iter().any(|path| finding.message.contains(path))
 }
 
 /// A version that cannot be read is reported where RBAC is judged.

@@ -17,7 +17,7 @@ const OLD: Lacking = Lacking { name: "before", denial: "no longer denied by" };
 const NEW: Lacking = Lacking { name: "now", denial: "now denied by" };
 
 /// What `new` gains and loses against `old`.
-pub fn compare(old: &PolicySet, new: &PolicySet) -> Comparison {
+pub(super) fn compare(old: &PolicySet, new: &PolicySet) -> Comparison {
     let found = seatrial_iam::compare(old, new);
     let mut comparison = Comparison::default();
     let directions = [(&found.gained, OLD, &mut comparison.gained), (&found.lost, NEW, &mut comparison.lost)];

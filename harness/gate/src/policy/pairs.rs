@@ -1,78 +1,99 @@
 //! Which policies of one side are to be compared with which of the other.
 
+use std::collections::{BTreeMap, HashSet};
+use std::path::PathBuf;
+
 use seatrial_iam::{Policy, PolicyKind, PolicySet};
-use seatrial_inputs::{Inputs, NamedPolicy, Role};
-use seatrial_source::InputError;
+use seatrial_inputs::{NamedPolicy, Role};
+use seatrial_source::{InputError, Node};
+
+use crate::sides::{Both, Files, Root, join_renamed, matched};
 
 /// The policies of one role, or one policy, on both sides.
 pub(crate) struct Pair {
-    /// Such as `role lbc`. None for the policy files that nothing names.
+    /// Such as `role lbc`. None where there is nothing else to compare.
     pub(crate) object: Option<String>,
     /// The role's name, on the new side if it is there.
     pub(crate) role: Option<String>,
     /// It says who may use a role or a resource, and not what a role may do.
     pub(crate) trust: bool,
+    /// The change does not touch its source, so whatever is unknown in it is the same on both sides.
+    pub(super) is_untouched: bool,
     pub(crate) old: PolicySet,
     pub(crate) new: PolicySet,
 }
 
-/// Something of each side, old then new.
-type Both<T> = [T; 2];
+/// Policies that are compared as one, under a name.
+type Group<'a> = (String, Both<Vec<&'a NamedPolicy>>);
 
 const ALLOW_ALL: &str = r#"{"Statement": {"Effect": "Allow", "Action": "*", "Resource": "*"}}"#;
 const ADMIT_ALL: &str = r#"{"Statement": {"Effect": "Allow", "Principal": "*", "Action": "*", "Resource": "*"}}"#;
 
-#[derive(Default)]
-struct Pairing {
+struct Pairing<'s> {
+    sides: Both<Files<'s>>,
     pairs: Vec<Pair>,
     errors: Vec<InputError>,
 }
 
-/// Roles are matched by name, and so are the policies of no role. The identity policies that are left are one set.
-pub(crate) fn pairs(old: &Inputs, new: &Inputs) -> Result<Vec<Pair>, Vec<InputError>> {
-    let mut pairing = Pairing::default();
-    let sides = [old, new];
-    let of_kind = |kinds: &[PolicyKind]| -> Both<Vec<&NamedPolicy>> {
-        sides.map(|side| side.policies.iter().filter(|policy| kinds.contains(&policy.kind)).collect())
+/// Roles are matched by name, and so are the policies of no role. Bare policy files are matched by path.
+pub(crate) fn pairs(sides: Both<Files>) -> Result<Vec<Pair>, Vec<InputError>> {
+    let mut pairing = Pairing { sides, pairs: Vec::new(), errors: Vec::new() };
+    let of_kind = |kind: PolicyKind| -> Both<Vec<&NamedPolicy>> {
+        sides.map(|side| side.inputs.policies.iter().filter(|policy| policy.kind == kind).collect())
     };
-    let (mut loose, mut trusts) = (of_kind(&[PolicyKind::Identity]), of_kind(&[PolicyKind::Trust]));
-    let mut roles: Both<Vec<&Role>> = sides.map(|side| side.roles.iter().collect());
-
-    // One role, such as a plan's, against policy files.
-    let stand_in;
-    for (files, planned) in [(0, 1), (1, 0)] {
-        if let ([], [role], [_, ..], []) =
-            (&roles[files][..], &roles[planned][..], &loose[files][..], &loose[planned][..])
-        {
-            let mut made = Role::new(&role.name, role.span.clone());
-            made.policies = loose[files].drain(..).cloned().collect();
-            made.trust = if trusts[files].len() == 1 { trusts[files].pop().cloned() } else { None };
-            let mut role = (*role).clone();
-            role.trust = role.trust.filter(|_| made.trust.is_some());
-            stand_in = [made, role];
-            (roles[files], roles[planned]) = (vec![&stand_in[0]], vec![&stand_in[1]]);
-            break;
-        }
-    }
-    for role in matched(roles, |role| &role.name) {
-        pairing.role(role);
+    let (mut loose, mut trusts) = (of_kind(PolicyKind::Identity), of_kind(PolicyKind::Trust));
+    match role_against_files(sides, &mut loose, &mut trusts) {
+        Some([old, new]) => pairing.role([Some(&old), Some(&new)]),
+        None => roles(sides).into_iter().for_each(|role| pairing.role(role)),
     }
 
-    let names = loose.clone().map(|side| side.into_iter().filter(|own| own.is_placed()).map(name).collect::<Vec<_>>());
-    let is_named = |policy: &&NamedPolicy| policy.is_placed() && names.iter().all(|side| side.contains(&name(policy)));
+    let names = loose
+        .each_ref()
+        .map(|side| HashSet::<_>::from_iter(side.iter().filter(|own| own.is_placed()).map(|own| name(own))));
+    let is_named = |policy: &NamedPolicy| policy.is_placed() && names.iter().all(|side| side.contains(name(policy)));
     let named = loose.each_mut().map(|side| side.extract_if(.., |policy| is_named(policy)).collect());
-    if loose.iter().any(|side| !side.is_empty()) {
-        let [old, new] = pairing.permissions(loose, [None, None]);
-        pairing.pairs.push(Pair { object: None, role: None, trust: false, old, new });
-    }
+    let mut groups = pairing.files(loose);
+
     let others = [PolicyKind::Resource, PolicyKind::Boundary, PolicyKind::Session, PolicyKind::Scp, PolicyKind::Rcp];
-    let singles = [named, trusts].into_iter().chain(others.map(|kind| of_kind(&[kind])));
-    let singles: Vec<_> = singles.flat_map(|policies| matched(policies, name)).collect();
-    let is_only = singles.len() == 1 && pairing.pairs.is_empty();
-    for policy in singles {
-        pairing.single(policy, is_only);
+    for policies in [named, trusts].into_iter().chain(others.map(of_kind)) {
+        let placed = [0, 1].map(|side| {
+            let placed = |policy: &&'_ NamedPolicy| sides[side].place(policy.span().file().name());
+            policies[side].iter().copied().zip(policies[side].iter().map(placed)).collect()
+        });
+        let mut singles = matched(placed, name);
+        join_renamed(&mut singles, |_, _| true);
+        let group = |both: Both<Option<_>>| Some((name(both[1].or(both[0])?).to_owned(), both.map(Vec::from_iter)));
+        groups.extend(singles.into_iter().filter_map(group));
     }
+    let is_only = groups.len() == 1 && pairing.pairs.is_empty();
+    groups.into_iter().for_each(|group| pairing.group(group, is_only));
     if pairing.errors.is_empty() { Ok(pairing.pairs) } else { Err(pairing.errors) }
+}
+
+/// Each role with its other state. A new name is another principal, unless something says who uses both.
+pub(super) fn roles<'a>(sides: Both<Files<'a>>) -> Vec<Both<Option<&'a Role>>> {
+    let placed = sides.map(|side| side.placed(&side.inputs.roles, |role| &role.span));
+    let mut roles = matched(placed, |role| &role.name);
+    join_renamed(&mut roles, |old, new| {
+        [old, new].iter().all(|role| role.trust.is_some() || !role.service_accounts.is_empty())
+    });
+    roles
+}
+
+/// One role, such as a plan's, against policy files, which it takes as its other state.
+fn role_against_files<'a>(
+    sides: Both<Files<'a>>,
+    loose: &mut Both<Vec<&'a NamedPolicy>>,
+    trusts: &mut Both<Vec<&'a NamedPolicy>>,
+) -> Option<Both<Role>> {
+    let files = [0, 1].into_iter().find(|&side| sides[side].inputs.roles.is_empty() && !loose[side].is_empty())?;
+    let ([role], []) = (&sides[1 - files].inputs.roles[..], &loose[1 - files][..]) else { return None };
+    let mut made = Role::new(&role.name, role.span.clone());
+    made.policies = loose[files].drain(..).cloned().collect();
+    made.trust = if trusts[files].len() == 1 { trusts[files].pop().cloned() } else { None };
+    let mut role = role.clone();
+    role.trust = role.trust.filter(|_| made.trust.is_some());
+    Some(if files == 0 { [made, role] } else { [role, made] })
 }
 
 /// A file is known by its own name, since the sides lie in different folders or revisions.
@@ -80,39 +101,138 @@ fn name(policy: &NamedPolicy) -> &str {
     if policy.is_placed() { &policy.name } else { policy.name.rsplit(['/', '\\', ':']).next().unwrap_or_default() }
 }
 
-/// By name. If that leaves one on each side, it was renamed.
-fn matched<'a, T>([old, new]: Both<Vec<&'a T>>, name: impl Fn(&'a T) -> &'a str) -> Vec<Both<Option<&'a T>>> {
-    let mut left = old;
-    let mut take = |own: &'a T| left.iter().position(|other| name(other) == name(own)).map(|at| left.remove(at));
-    let mut pairs: Vec<_> = new.into_iter().map(|own| [take(own), Some(own)]).collect();
-    let mut added: Vec<_> = pairs.iter_mut().filter(|[old, _]| old.is_none()).collect();
-    if let ([[old, _]], 1) = (added.as_mut_slice(), left.len()) {
-        *old = left.pop();
-    }
-    pairs.extend(left.into_iter().map(|own| [Some(own), None]));
-    pairs
-}
-
 fn is_same_elsewhere(a: &NamedPolicy, b: &NamedPolicy) -> bool {
     a.kept_elsewhere().is_some() && a.kept_elsewhere() == b.kept_elsewhere()
 }
 
-impl Pairing {
-    fn parsed(&mut self, result: Result<Policy, Vec<InputError>>) -> Option<Policy> {
-        result.map_err(|errors| self.errors.extend(errors)).ok()
+fn is_same_text([old, new]: Both<&[&NamedPolicy]>) -> bool {
+    let texts =
+        |side: &[&NamedPolicy]| Option::<Vec<_>>::from_iter(side.iter().map(|own| own.document().to_json().ok()));
+    texts(old).is_some_and(|old| Some(old) == texts(new))
+}
+
+/// Whether each statement is written as a Deny.
+fn denials(policy: &NamedPolicy) -> impl Iterator<Item = bool> {
+    let statements = policy.document().get("Statement");
+    let statements = statements.map_or(&[][..], |node| node.as_list().unwrap_or(std::slice::from_ref(node)));
+    statements.iter().map(|statement| statement.get("Effect").and_then(Node::as_str) == Some("Deny"))
+}
+
+fn is_within(set: &PolicySet, others: &[&PolicySet]) -> bool {
+    seatrial_iam::beyond(set, others).exists() == Some(false)
+}
+
+impl Pairing<'_> {
+    fn is_untouched(&self, policies: &Both<Vec<&NamedPolicy>>) -> bool {
+        let is_whole = |side: usize| policies[side].iter().all(|policy| self.sides[side].is_untouched(policy.span()));
+        policies[0].len() == policies[1].len() && is_whole(0) && is_whole(1)
     }
 
-    fn everything(&mut self, kind: PolicyKind) -> Option<Policy> {
-        let text = if kind.names_principals() { ADMIT_ALL } else { ALLOW_ALL };
-        self.parsed(Policy::from_json("what other policies allow", text, kind))
+    fn parsed(&mut self, result: Result<Policy, Vec<InputError>>) -> Option<Policy> {
+        let errors = match result {
+            Ok(policy) => return Some(policy),
+            Err(errors) => errors,
+        };
+        for error in errors {
+            if !self.errors.contains(&error) {
+                self.errors.push(error);
+            }
+        }
+        None
+    }
+
+    /// The set as a guard rail: what it leaves of all that other policies may allow.
+    fn over_everything(&mut self, mut set: PolicySet, trust: bool) -> PolicySet {
+        let (text, kind) = if trust { (ADMIT_ALL, PolicyKind::Resource) } else { (ALLOW_ALL, PolicyKind::Identity) };
+        let everything = self.parsed(Policy::from_json("what other policies allow", text, kind));
+        if trust {
+            set.rcps.push(Vec::from_iter(std::mem::replace(&mut set.resource, everything)));
+        } else {
+            set.identity.extend(everything);
+        }
+        set
+    }
+
+    /// Nothing says that two files are one principal's, so each stands alone and none hides what another gains.
+    fn files<'a>(&mut self, loose: Both<Vec<&'a NamedPolicy>>) -> Vec<Group<'a>> {
+        let sides = self.sides;
+        if loose.iter().all(Vec::is_empty) {
+            return Vec::new();
+        }
+        if loose.iter().all(|side| side.len() == 1) || sides.iter().any(|side| matches!(side.root, Root::Unknown)) {
+            let last = loose.iter().flatten().last();
+            return vec![(last.map_or("", |policy| name(policy)).to_owned(), loose)];
+        }
+        let mut by_path: BTreeMap<(PathBuf, &str), Both<Vec<_>>> = BTreeMap::new();
+        for (side, policies) in loose.into_iter().enumerate() {
+            for policy in policies {
+                let file = policy.span().file().name();
+                let key = if policy.name.starts_with(file) {
+                    (sides[side].place(file), "")
+                } else {
+                    (PathBuf::new(), &*policy.name)
+                };
+                by_path.entry(key).or_default()[side].push(policy);
+            }
+        }
+        let groups = by_path.into_iter().map(|((path, name), both)| (format!("{}{name}", path.display()), both));
+        let (mut alone, mut groups): (Vec<Group>, Vec<Group>) =
+            groups.partition(|(_, both)| both.iter().any(Vec::is_empty));
+
+        // A file that is itself a side stands for one principal, and so does what it is compared with.
+        if alone.iter().any(|(name, _)| name.is_empty()) {
+            let both = [0, 1].map(|side| alone.iter_mut().flat_map(|(_, both)| both[side].drain(..)).collect());
+            groups.push((String::new(), both));
+            return groups;
+        }
+        for mut removed in alone.extract_if(.., |(_, [_, new])| new.is_empty()).collect::<Vec<_>>() {
+            match alone.iter().position(|(_, [old, new])| old.is_empty() && is_same_text([&removed.1[0], new])) {
+                Some(at) => {
+                    removed.1[1].append(&mut alone.remove(at).1[1]);
+                    groups.push(removed);
+                }
+                None => alone.push(removed),
+            }
+        }
+        self.regroup(&mut groups, alone);
+        groups
+    }
+
+    /// Files that are split or merged, and grant together just what they did, are no change.
+    fn regroup<'a>(&mut self, groups: &mut Vec<Group<'a>>, mut alone: Vec<Group<'a>>) {
+        if !alone.is_empty() {
+            let is_changed = |(_, [old, new]): &Group| !is_same_text([old, new]);
+            let mut differs = |group: &mut Group| {
+                is_changed(group) && {
+                    let [old, new] = self.permissions(group.1.clone(), [None, None]);
+                    // What only grows may take in a file that is removed, and what only shrinks may feed a new one.
+                    let lacks = |side: usize| alone.iter().any(|(_, both)| both[side].is_empty());
+                    let (shrinks, grows) = (is_within(&new, &[&old]), is_within(&old, &[&new]));
+                    shrinks != grows && lacks(usize::from(grows))
+                }
+            };
+            let changed: Vec<_> = groups.extract_if(.., &mut differs).collect();
+            alone.extend(changed);
+            let all = [0, 1].map(|side| alone.iter().flat_map(|(_, both)| &both[side]).copied().collect::<Vec<_>>());
+            let sets = self.permissions(all.clone(), [None, None]);
+            let rails = sets.clone().map(|set| self.over_everything(set, false));
+            if [sets, rails].iter().all(|[old, new]| is_within(old, &[new]) && is_within(new, &[old])) {
+                alone = vec![(Vec::from_iter(alone.iter().map(|(name, _)| name.as_str())).join(", "), all)];
+            }
+        }
+        groups.extend(alone);
     }
 
     fn role(&mut self, roles: Both<Option<&Role>>) {
         let Some(role) = roles[1].or(roles[0]) else { return };
+        let is_untouched = self.is_untouched(&roles.map(|role| {
+            role.into_iter().flat_map(|role| role.policies.iter().chain(&role.trust).chain(&role.boundary)).collect()
+        }));
         let pair = |object: &str, trust, [old, new]: Both<PolicySet>| Pair {
             object: Some(format!("{object} {}", role.name)),
             role: Some(role.name.clone()),
             trust,
+            is_untouched,
             old,
             new,
         };
@@ -152,10 +272,7 @@ impl Pairing {
         });
         if !shared[0].is_empty() {
             // A change to a Deny or a boundary may bear on what only such a policy allows.
-            let [old, new] = sets.clone().map(|mut set| {
-                set.identity.extend(self.everything(PolicyKind::Identity));
-                set
-            });
+            let [old, new] = sets.clone().map(|set| self.over_everything(set, false));
             if seatrial_iam::compare(&old, &new) != seatrial_iam::Comparison::default() {
                 sets.iter_mut().zip(shared).for_each(|(set, shared)| set.identity.extend(shared));
             }
@@ -163,28 +280,32 @@ impl Pairing {
         sets
     }
 
-    fn single(&mut self, policies: Both<Option<&NamedPolicy>>, is_only: bool) {
-        let Some(policy) = policies[1].or(policies[0]) else { return };
+    fn group(&mut self, (name, policies): Group, is_only: bool) {
+        let all = || policies.iter().flatten();
+        let Some(policy) = all().last() else { return };
         let trust = policy.kind.names_principals();
-        let mut sets = policies.map(|named| {
-            let parsed = named.and_then(|named| self.parsed(named.policy()));
-            if trust { PolicySet { resource: parsed, ..PolicySet::default() } } else { Vec::from_iter(parsed).into() }
+        let is_same = is_same_text([&policies[0], &policies[1]]);
+        let sets = policies.each_ref().map(|side| {
+            // A malformed policy that stays as it is does not keep the others from being compared.
+            let side = side.iter().filter(|named| is_only || !is_same || named.policy().is_ok());
+            let mut parsed: Vec<_> = side.filter_map(|named| self.parsed(named.policy())).collect();
+            if trust { PolicySet { resource: parsed.pop(), ..PolicySet::default() } } else { parsed.into() }
         });
-        // A policy that only denies is a guard rail for others, so it is compared by what it leaves of everything.
-        if policy.is_placed() && sets.iter().all(|set| seatrial_iam::beyond(set, &[]).exists() == Some(false)) {
-            for set in &mut sets {
-                if trust {
-                    set.rcps.push(Vec::from_iter(std::mem::replace(
-                        &mut set.resource,
-                        self.everything(PolicyKind::Resource),
-                    )));
-                } else {
-                    set.identity.extend(self.everything(PolicyKind::Identity));
-                }
+        let is_untouched = self.is_untouched(&policies);
+        let is_anonymous = name.is_empty() || is_only && !policy.is_placed();
+        let object = (!is_anonymous).then(|| format!("policy {name}"));
+        let pair =
+            |[old, new]: Both<PolicySet>| Pair { object: object.clone(), role: None, trust, is_untouched, old, new };
+
+        // A Deny also binds what other policies allow. A lone file that grants something is taken for all there is.
+        let denies: Vec<_> = all().flat_map(|policy| denials(policy)).collect();
+        let binds_others = denies.contains(&true) && (!is_only || policy.is_placed() || !denies.contains(&false));
+        if binds_others && !is_same {
+            let rails = sets.clone().map(|set| self.over_everything(set, trust));
+            if [0, 1].iter().any(|&side| !is_within(&rails[side], &[&rails[1 - side], &sets[side]])) {
+                self.pairs.push(pair(rails));
             }
         }
-        let [old, new] = sets;
-        let object = (policy.is_placed() || !is_only).then(|| format!("policy {}", name(policy)));
-        self.pairs.push(Pair { object, role: None, trust, old, new });
+        self.pairs.push(pair(sets));
     }
 }

@@ -2,19 +2,35 @@
 
 use std::collections::HashSet;
 
-use seatrial_inputs::Inputs;
+use seatrial_inputs::{Inputs, Object as Manifest};
 use seatrial_rbac::{Authorizer, Loaded, Object, Rejection, Request, User, Write};
 use seatrial_report::{Finding, Severity};
 
 use super::{denial, in_doubt};
 use crate::Judged;
+use crate::aks::{self, Standing};
 
 /// Files with a `kind` that no API server is sent.
 const NOT_APPLIED: [&str; 3] = ["kops.k8s.io", "eksctl.io", "kustomize.config.k8s.io"];
 
-pub(super) fn check(inputs: &Inputs, loaded: &Loaded, name: &str, groups: &[String], judged: &mut Judged) {
-    let user = User::authenticated(name, groups);
-    let own = own_objects(loaded, &user);
+pub(super) fn check(inputs: &Inputs, mut manifests: Vec<&Manifest>, loaded: &Loaded, user: &User, judged: &mut Judged) {
+    manifests.retain(|object| !NOT_APPLIED.contains(&object.group()));
+    let standing = aks::standing(inputs, user);
+    if standing == Standing::Administrator {
+        return manifests.iter().for_each(|object| judged.subject(object.to_string()));
+    }
+    let earlier = judged.report.findings.len();
+    apply(inputs, manifests, loaded, user, judged);
+    let refusals = judged.report.findings[earlier..].iter_mut().filter(|found| found.severity == Severity::Error);
+    for finding in refusals.filter(|_| standing == Standing::Unknown) {
+        finding.severity = Severity::Unknown;
+        finding.notes.push("only Kubernetes RBAC was asked, and on AKS Azure may allow it".to_owned());
+    }
+}
+
+fn apply(inputs: &Inputs, mut objects: Vec<&Manifest>, loaded: &Loaded, user: &User, judged: &mut Judged) {
+    let name = &user.name;
+    let own = own_objects(loaded, user);
     if own.is_empty() && !user.is_master() {
         let message =
             format!("cannot tell what `{name}` may create: no binding among the files names that user or its groups");
@@ -35,7 +51,13 @@ pub(super) fn check(inputs: &Inputs, loaded: &Loaded, name: &str, groups: &[Stri
             format!("what gives `{name}` its rights is taken to be in the cluster already: {}", names.join(", "));
         judged.push(Finding::new("rbac-applier", Severity::Note, message).at(first.span(), ""));
     }
-    let mut objects: Vec<_> = inputs.objects.iter().filter(|object| !NOT_APPLIED.contains(&object.group())).collect();
+    // The roles that Terraform makes are there to be bound.
+    let plain: HashSet<_> = objects.iter().map(|object| std::ptr::from_ref(*object)).collect();
+    for object in inputs.objects.iter().filter(|object| !plain.contains(&std::ptr::from_ref(*object))) {
+        if let Ok(Some(parsed)) = Object::parse(&object.node, &loaded.namespace) {
+            cluster.insert(parsed).ok();
+        }
+    }
     // What was listed from a cluster is there already. As with Helm, roles go in before their bindings.
     objects
         .sort_by_key(|object| (object.node.at(&["metadata", "uid"]).is_none(), object.kind().ends_with("RoleBinding")));
@@ -49,9 +71,9 @@ pub(super) fn check(inputs: &Inputs, loaded: &Loaded, name: &str, groups: &[Stri
         }
         let outcome = match object.node.at(&["metadata", "uid"]) {
             Some(_) => parsed.clone().map_or(Ok(()), |parsed| cluster.insert(parsed).map_err(Rejection::from)),
-            None => match cluster.write(&user, &object.node, &loaded.namespace, Write::Create) {
+            None => match cluster.write(user, &object.node, &loaded.namespace, Write::Create) {
                 Err(Rejection::Refused(taken)) if taken.status == 409 => {
-                    cluster.write(&user, &object.node, &loaded.namespace, Write::Patch)
+                    cluster.write(user, &object.node, &loaded.namespace, Write::Patch)
                 }
                 outcome => outcome,
             },
@@ -59,7 +81,7 @@ pub(super) fn check(inputs: &Inputs, loaded: &Loaded, name: &str, groups: &[Stri
         let Err(rejection) = outcome else { continue };
         let namespace = object.namespace().unwrap_or(&loaded.namespace);
         let request = Request::kind("create", object.api_version(), object.kind(), namespace);
-        judged.push(refused(&cluster, &user, &request, object, &rejection).object(object.to_string()));
+        judged.push(refused(&cluster, user, &request, object, &rejection).object(object.to_string()));
         // Go on as if it had been stored, so that one fault is reported once.
         parsed.map(|parsed| cluster.insert(parsed));
     }
@@ -71,13 +93,7 @@ fn own_objects<'a>(loaded: &'a Loaded, user: &User) -> Vec<&'a Object> {
     loaded.objects.iter().filter(|object| own.contains(&object.to_string())).collect()
 }
 
-fn refused(
-    cluster: &Authorizer,
-    user: &User,
-    request: &Request,
-    object: &seatrial_inputs::Object,
-    rejection: &Rejection,
-) -> Finding {
+fn refused(cluster: &Authorizer, user: &User, request: &Request, object: &Manifest, rejection: &Rejection) -> Finding {
     let refusal = match rejection {
         Rejection::Refused(refusal) => refusal,
         Rejection::Unknown(doubt) => return in_doubt(&format!("whether `{}` may create it", user.name), doubt),

@@ -13,6 +13,8 @@ pub struct Asked {
     pub authorizer: Authorizer,
     /// Where the objects that name no namespace were put, if there are any.
     pub assumed_namespace: Option<String>,
+    /// The objects that are defined twice, differently, each with its place. The last definition counts.
+    pub duplicates: Vec<String>,
     /// Those of the files' CustomResourceDefinitions, and then those that their rules name.
     custom: Vec<Resource>,
 }
@@ -34,8 +36,10 @@ impl Asked {
             (object.is(seatrial_rbac::GROUP, "Role") || object.is(seatrial_rbac::GROUP, "RoleBinding"))
                 && object.namespace().is_none()
         };
+        let duplicates = loaded.lints().into_iter().filter(|lint| lint.rule == "rbac-duplicate");
+        let duplicates = duplicates.map(|lint| format!("{}: {}: {}", lint.span, lint.object, lint.message)).collect();
         let assumed_namespace = inputs.objects.iter().any(is_homeless).then_some(loaded.namespace);
-        Ok(Self { authorizer: loaded.authorizer, assumed_namespace, custom: custom_resources(inputs) })
+        Ok(Self { authorizer: loaded.authorizer, assumed_namespace, duplicates, custom: custom_resources(inputs) })
     }
 
     /// The request for `VERB TYPE[.GROUP][/NAME]` or `VERB /URL`, and anything to be said of how it was read.

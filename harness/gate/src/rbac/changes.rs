@@ -1,18 +1,44 @@
 //! The RBAC side of `diff` and `gate`.
 
-use seatrial_inputs::Inputs;
-use seatrial_rbac::{Loaded, User, Version};
+use seatrial_rbac::{Authorizer, Loaded, User, Version};
 use seatrial_report::{Change, Comparison, Finding, Severity};
-use seatrial_source::InputError;
+use seatrial_source::{InputError, Node};
 
-use super::{has_rbac, in_doubt, load};
+use super::clusters::Clusters;
+use super::{has_rbac, in_doubt};
+use crate::sides::{Both, Files};
 
 /// `None` when neither side has anything of this area.
-pub(crate) fn diff(old: &Inputs, new: &Inputs) -> Result<Option<Comparison>, Vec<InputError>> {
-    if !has_rbac(old) && !has_rbac(new) {
+pub(crate) fn diff(sides: Both<Files>) -> Result<Option<Comparison>, Vec<InputError>> {
+    if !sides.iter().any(|side| has_rbac(side.inputs)) {
         return Ok(None);
     }
-    let both = |namespace: Option<&str>| match [old, new].map(|side| load(side, Version::default(), namespace)) {
+    let clusters = Clusters::new(sides);
+    let each = clusters.each().map(compare).collect::<Result<Vec<_>, _>>()?;
+    let mut all = compare(clusters.common())?;
+    if !each.is_empty() {
+        // This part lacks some roles and bindings, so it speaks only of subjects whose grants it has whole.
+        all.unknown.clear();
+        [&mut all.gained, &mut all.lost]
+            .into_iter()
+            .for_each(|list| list.retain(|it| it.witness.get("role").is_none()));
+    }
+    let is_same = |a: &Change, b: &Change| a.summary == b.summary && a.span == b.span;
+    for mut cluster in each {
+        cluster.gained.retain(|change| !all.gained.iter().any(|known| is_same(known, change)));
+        cluster.lost.retain(|change| !all.lost.iter().any(|known| is_same(known, change)));
+        cluster.unknown.retain(|doubt| !all.unknown.contains(doubt));
+        all.merge(cluster);
+    }
+    Ok(Some(all))
+}
+
+/// Two states of one cluster.
+fn compare(objects: Both<Vec<&Node>>) -> Result<Comparison, Vec<InputError>> {
+    let both = |namespace: Option<&str>| match objects
+        .each_ref()
+        .map(|side| Authorizer::load(Version::default(), side.iter().copied(), namespace))
+    {
         [Ok(old), Ok(new)] => Ok((old, new)),
         sides => Err(sides.into_iter().filter_map(Result::err).flatten().collect::<Vec<_>>()),
     };
@@ -27,7 +53,7 @@ pub(crate) fn diff(old: &Inputs, new: &Inputs) -> Result<Option<Comparison>, Vec
         Comparison::new(changes.gained.iter().map(change).collect(), changes.lost.iter().map(change).collect());
     comparison.unknown.extend(changes.doubts.iter().map(|doubt| in_doubt("all that changes", doubt)));
     comparison.unknown.extend(newly_refused(&old, &new));
-    Ok(Some(comparison))
+    Ok(comparison)
 }
 
 /// An object that the server refuses was left out, so a change to it went unseen.

@@ -3,11 +3,12 @@
 mod applier;
 mod ask;
 mod changes;
+mod clusters;
 mod controller;
 mod denial;
 
 use seatrial_inputs::Inputs;
-use seatrial_rbac::{Authorizer, Doubt, Loaded, Object, Version};
+use seatrial_rbac::{Authorizer, Doubt, Loaded, Object, User, Version};
 use seatrial_report::{Finding, Severity};
 use seatrial_source::InputError;
 
@@ -17,8 +18,9 @@ pub(crate) use changes::diff;
 use crate::{CheckOptions, Judged};
 
 pub(crate) fn check(inputs: &Inputs, options: &CheckOptions, judged: &mut Judged) -> Result<(), Vec<InputError>> {
-    // On AKS, `--as` names who Terraform is.
-    let applier = options.as_user.as_deref().filter(|_| inputs.terraform.is_empty());
+    // What Terraform applies is played as its providers.
+    let manifests = crate::aks::plain_objects(inputs);
+    let applier = options.as_user.as_deref().filter(|_| inputs.terraform.is_empty() || !manifests.is_empty());
     if !has_rbac(inputs) && applier.is_none() {
         // Other areas know versions whose bootstrap roles are not built in.
         let minor = |text: &str| {
@@ -34,7 +36,7 @@ pub(crate) fn check(inputs: &Inputs, options: &CheckOptions, judged: &mut Judged
         Finding::new(lint.rule, Severity::Warning, lint.message).at(&lint.span, "").help(lint.help).object(lint.object)
     }));
     if let Some(name) = applier {
-        applier::check(inputs, &loaded, name, &options.as_groups, judged);
+        applier::check(inputs, manifests, &loaded, &User::authenticated(name, &options.as_groups), judged);
     }
     controller::check(inputs, options, &loaded, judged)
 }

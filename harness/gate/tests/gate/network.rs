@@ -2,7 +2,7 @@
 
 use seatrial_gate::{CheckOptions, check, diff};
 use seatrial_inputs::Inputs;
-use seatrial_report::{Relation, Verdict};
+use seatrial_report::{Relation, Severity, Verdict};
 
 #[expect(clippy::unwrap_used, reason = "a test helper fails by panicking")]
 fn inputs(documents: &[&str]) -> Inputs {
@@ -67,4 +67,15 @@ fn a_service_is_judged_by_its_source_ranges() {
         let report = check(&inputs(&[&service]), &CheckOptions::default()).unwrap();
         assert_eq!(report.verdict(), verdict, "{:?}", report.findings);
     }
+}
+
+#[test]
+fn a_bad_range_on_the_controllers_service_is_reported_once() {
+    let service = "apiVersion: v1\nkind: Service\nmetadata: {name: s}\nspec: {type: LoadBalancer, ports: [{port: 443}], \
+                   loadBalancerClass: service.k8s.aws/nlb, loadBalancerSourceRanges: [192.0.2.1]}";
+    let mut options = CheckOptions::default();
+    options.controller.controller = Some("lbc@2.13.4".into());
+    let report = check(&inputs(&[service]), &options).unwrap();
+    let errors = report.findings.iter().filter(|finding| finding.severity == Severity::Error);
+    assert_eq!(Vec::from_iter(errors.map(|finding| finding.rule)), ["invalid-cidr"]);
 }

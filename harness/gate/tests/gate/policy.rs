@@ -52,7 +52,7 @@ fn told(comparison: &Comparison) -> Vec<String> {
 }
 
 #[test]
-fn policy_files_are_one_set() {
+fn policy_files_with_no_root_are_one_set() {
     let split = files(&[allowing(&["s3:A"]), allowing(&["s3:B", "s3:C"])]);
     assert_eq!(told(&diff(&files(&[allowing(&["s3:B", "s3:A"])]), &split).unwrap()), ["+ s3:C on * (files)"]);
 }

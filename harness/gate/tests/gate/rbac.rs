@@ -172,3 +172,21 @@ fn a_binding_that_reveals_the_namespace_moves_nothing() {
     let more = more.replace("RoleBinding", "ClusterRoleBinding");
     assert_eq!(diff(&inputs(&[&old]), &inputs(&[&old, &more])).unwrap().relation(), Relation::Wider);
 }
+
+const JOINED: &str =
+    "resource \"azurerm_kubernetes_cluster\" \"c\" {\n azure_active_directory_role_based_access_control {\n";
+
+#[rstest]
+#[case::any_terraform("locals {}".into(), &[(Severity::Error, "roles."), (Severity::Error, "rolebindings.")])]
+#[case::aks(format!("{JOINED}}}\n}}"), &[(Severity::Error, "roles."), (Severity::Error, "rolebindings.")])]
+#[case::azure_may_allow(
+    format!("{JOINED}azure_rbac_enabled = true\n}}\n}}"),
+    &[(Severity::Unknown, "roles."), (Severity::Unknown, "rolebindings.")]
+)]
+#[case::admin_group(format!("{JOINED}admin_group_object_ids = [\"deployers\"]\n}}\n}}"), &[])]
+fn check_as_a_user_plays_manifests_beside_terraform(#[case] source: String, #[case] expected: &[(Severity, &str)]) {
+    let mut options = CheckOptions::default();
+    (options.as_user, options.as_groups) = (Some("ci".into()), vec!["deployers".into()]);
+    let files = [("main.tf", source), ("ci.yaml", DEPLOYER.replace("ROLE", "edit")), ("app.yaml", READER.into())];
+    assert_found(&findings(&Inputs::from_texts(files).unwrap(), &options), expected);
+}

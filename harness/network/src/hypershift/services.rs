@@ -111,16 +111,8 @@ impl Hosted<'_> {
 
     fn routers(&self) -> Vec<Value> {
         let router = |name, kind| {
-            json!({
-                "apiVersion": "v1",
-                "kind": "Service",
-                "metadata": {"name": name, "namespace": self.namespace},
-                "spec": {
-                    "type": kind,
-                    "selector": {"app": PRIVATE_ROUTER},
-                    "ports": [{"name": "https", "protocol": "TCP", "port": 443, "targetPort": "https"}],
-                },
-            })
+            let port = json!({"name": "https", "protocol": "TCP", "port": 443, "targetPort": "https"});
+            self.manifest(name, kind, json!({"app": PRIVATE_ROUTER}), port)
         };
         if self.is_swift || (self.is_aro && self.is_public) {
             return Vec::from_iter(self.is_private.then(|| router(PRIVATE_ROUTER, "ClusterIP")));
@@ -152,15 +144,16 @@ impl Hosted<'_> {
     fn service(&self, name: &str, kind: &str, port: u16) -> Value {
         let component = "hypershift.openshift.io/control-plane-component";
         let target = if self.is_v1alpha1 { json!(port) } else { json!("client") };
+        let port = json!({"protocol": "TCP", "port": port, "targetPort": target});
+        self.manifest(name, kind, json!({"app": API, component: API}), port)
+    }
+
+    fn manifest(&self, name: &str, kind: &str, selector: Value, port: Value) -> Value {
         json!({
             "apiVersion": "v1",
             "kind": "Service",
             "metadata": {"name": name, "namespace": self.namespace},
-            "spec": {
-                "type": kind,
-                "selector": {"app": API, component: API},
-                "ports": [{"protocol": "TCP", "port": port, "targetPort": target}],
-            },
+            "spec": {"type": kind, "selector": selector, "ports": [port]},
         })
     }
 

@@ -142,6 +142,11 @@ pub(super) fn build(spec: &Spec, faults: &mut Vec<Fault>) -> (Firewall, Vec<Open
         };
         for door in [&door(Target::Ssh, at, 22)].into_iter().chain(other) {
             builder.attach(&group.security_groups, door);
+            // kOps gives the API load balancer's additional groups to the API servers too.
+            if matches!(group.role, Role::ControlPlane | Role::ApiServer) {
+                let additional = spec.api_load_balancer.iter().flat_map(|it| it.security_groups.additional.clone());
+                builder.attach(&SecurityGroups { replacement: None, additional: additional.collect() }, door);
+            }
         }
     }
     (Firewall::Aws(builder.rules), builder.openings)

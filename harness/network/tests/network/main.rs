@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used, clippy::panic, reason = "a helper that cannot go on fails its test")]
 
 mod aks;
+mod balancer;
 mod comparison;
 mod hypershift;
 mod kops;

@@ -6,6 +6,7 @@ use std::path::{Component, Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::sync::{Mutex, PoisonError};
 
+use seatrial_gate::Root;
 use seatrial_inputs::{Inputs, Snapshot};
 use seatrial_source::InputError;
 
@@ -18,7 +19,7 @@ enum Source {
     Downloaded,
 }
 
-pub(super) struct Revision {
+pub(crate) struct Revision {
     name: String,
     /// The root of the repository, and the current folder, both absolute.
     root: PathBuf,
@@ -117,6 +118,20 @@ impl Revision {
         from_root(&fold(&self.here.join(path))).filter(|_| path != Path::new("-"))
     }
 
+    fn seen_from_here(&self, from_root: &Path) -> PathBuf {
+        let here = self.here.strip_prefix(&self.root).unwrap_or(Path::new(""));
+        let shared = from_root.iter().zip(here).take_while(|(a, b)| a == b).count();
+        here.iter().skip(shared).map(|_| "..".as_ref()).chain(from_root.iter().skip(shared)).collect()
+    }
+
+    /// A path as the revision spells it, so that a file has one name on both sides.
+    pub(super) fn respell(&self, path: PathBuf) -> PathBuf {
+        match self.locate(&path).map(|path| self.seen_from_here(&path)) {
+            Some(spelt) if spelt.as_os_str().is_empty() => ".".into(),
+            spelt => spelt.unwrap_or(path),
+        }
+    }
+
     pub(super) fn is_inside(&self, path: &Path) -> bool {
         self.locate(path).is_some()
     }
@@ -140,9 +155,8 @@ impl Revision {
         Ok(WorkTree(listed.split('\0').map(PathBuf::from).filter(is_missed).collect()))
     }
 
-    /// The reverse of [`Snapshot::name`].
-    pub(super) fn path_of<'a>(&self, name: &'a str) -> Option<&'a str> {
-        name.strip_prefix(&self.name)?.strip_prefix(':')
+    pub(super) fn as_root(&self) -> Root {
+        Root::Revision(self.name.clone())
     }
 
     fn blob(&self, id: &str) -> io::Result<Vec<u8>> {
@@ -169,12 +183,7 @@ impl Revision {
 
 impl Snapshot for Revision {
     fn paths(&self) -> Vec<PathBuf> {
-        let here = self.here.strip_prefix(&self.root).unwrap_or(Path::new(""));
-        let from_here = |path: &PathBuf| {
-            let shared = path.iter().zip(here).take_while(|(a, b)| a == b).count();
-            here.iter().skip(shared).map(|_| "..".as_ref()).chain(path.iter().skip(shared)).collect()
-        };
-        self.files.keys().map(from_here).collect()
+        self.files.keys().map(|path| self.seen_from_here(path)).collect()
     }
 
     fn read(&self, path: &Path) -> io::Result<Vec<u8>> {

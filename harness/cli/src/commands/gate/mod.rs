@@ -1,12 +1,13 @@
 //! `seatrial gate`.
 
 mod git;
-mod untouched;
+mod shared;
+pub(super) mod untouched;
 
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use seatrial_gate::Side;
+use seatrial_gate::{Root, Side};
 use seatrial_inputs::Snapshot;
 use seatrial_report::{Finding, Severity};
 
@@ -40,6 +41,9 @@ pub(crate) struct Args {
     /// The release before the bump [default: OLD's Deployment, else the new release]
     #[arg(long, value_name = "NAME@VERSION")]
     from_controller: Option<String>,
+    /// Only warn when this Helm chart changes and its manifests were not read; repeatable, or * for any
+    #[arg(long, value_name = "NAME")]
+    allow_unread_chart: Vec<String>,
     #[command(flatten)]
     check: CheckArgs,
     #[command(flatten)]
@@ -50,30 +54,33 @@ pub(crate) struct Args {
 struct Bump {
     old: (Side, Project),
     new: (Side, Project),
+    untouched: Vec<PathBuf>,
     findings: Vec<Finding>,
 }
 
 pub(crate) fn run(args: Args) -> Outcome {
-    let Bump { old: (mut old, before), new: (mut new, after), mut findings } = match (&args.base, &args.paths[..]) {
-        (Some(base), _) => against_revision(&args, &Revision::open(base)?)?,
-        (None, [plan]) => between(&args, plan, None)?,
-        (None, [old, new]) => between(&args, old, Some(new))?,
-        (None, _) => {
-            return Err(Failure::usage(
-                "`gate` needs two sides",
-                "give OLD and NEW, one Terraform plan, or `--base GITREF`",
-            ));
-        }
-    };
+    let Bump { old: (mut old, before), new: (mut new, after), untouched, mut findings } =
+        match (&args.base, &args.paths[..]) {
+            (Some(base), _) => against_revision(&args, &Revision::open(base)?)?,
+            (None, [plan]) => between(&args, plan, None)?,
+            (None, [old, new]) => between(&args, old, Some(new))?,
+            (None, _) => {
+                return Err(Failure::usage(
+                    "`gate` needs two sides",
+                    "give OLD and NEW, one Terraform plan, or `--base GITREF`",
+                ));
+            }
+        };
+    (old.untouched, new.untouched) = (untouched.clone(), untouched);
     let (was, is) = (&before.config.settings, &after.config.settings);
     if let Some(shared) = read_given(&args.check.or(&after)?.controller.reader(), &after.or(&args.with, &is.with)?)? {
-        old.inputs.extend(shared.clone());
-        new.inputs.extend(shared);
+        shared::add(shared, [&mut old, &mut new]);
     }
     // A release that both sides share is the new one, and must not hide the one in OLD's Deployment.
     let named_before = was.controller.clone().filter(|name| Some(name) != new.options.controller.controller.as_ref());
     old.options.controller.controller = args.from_controller.clone().or(named_before);
     (old.waivers, new.waivers) = (before.config.waivers.clone(), after.config.waivers.clone());
+    new.unread_charts.clone_from(&args.allow_unread_chart);
     findings.extend(edited_options(&before, &after));
 
     let mut report = seatrial_gate::gate(&old, &new, SystemTime::now())?;
@@ -103,8 +110,10 @@ fn between(args: &Args, first: &Path, second: Option<&Path>) -> Result<Bump, Fai
     let (mut old, mut new) = super::diff::sides([&was.controller.reader(), &is.controller.reader()], first, second)?;
     let findings =
         folders.map(|[from, to]| untouched::set_aside((&mut old, Tree::Folder(from)), (&mut new, Tree::Folder(to))));
-    let (old, new) = (Side::new(old, was.load()?), Side::new(new, is.load()?));
-    Ok(Bump { old: (old, before), new: (new, after), findings: findings.unwrap_or_default() })
+    let [from, to] = super::diff::roots(first, second);
+    let untouched = super::diff::untouched(&old, &mut new, first, second);
+    let (old, new) = (Side::new(old, from, was.load()?), Side::new(new, to, is.load()?));
+    Ok(Bump { old: (old, before), new: (new, after), untouched, findings: findings.unwrap_or_default() })
 }
 
 fn against_revision(args: &Args, revision: &Revision) -> Result<Bump, Failure> {
@@ -118,22 +127,29 @@ fn against_revision(args: &Args, revision: &Revision) -> Result<Bump, Failure> {
     let (was, is) = (args.check.or(&before)?, args.check.or(&after)?);
 
     // Both lists, so that a change cannot hide a file by taking it off its own.
-    let mut paths = is.paths(&args.paths, &after)?;
+    let listed = |project: &Project| {
+        let paths = project.or(&args.paths, &project.config.settings.paths)?;
+        Ok::<_, Failure>(if paths.is_empty() { vec![".".into()] } else { paths })
+    };
+    let mut paths = listed(&after)?;
     if let Some(path) = paths.iter().find(|path| !revision.is_inside(path)) {
         let message = format!("`{}` lies outside the repository, so it has no old side", path.display());
         return Err(Failure::usage(message, "give what both sides share with `--with`"));
     }
-    paths.extend(before.or(&args.paths, &before.config.settings.paths)?);
+    paths.extend(listed(&before)?);
     paths.extend(
         was.controller.policy.iter().chain(&is.controller.policy).filter(|path| revision.is_inside(path)).cloned(),
     );
+    let mut paths = Vec::from_iter(paths.into_iter().map(|path| revision.respell(path)));
     let reader = was.controller.reader();
     let mut old = reader.load_from(revision, &paths)?;
     // A file that the change deletes is no fault; one that neither side has is.
     paths.retain(|path| path.exists() || !revision.has(path));
     let mut new = is.controller.reader().load(&paths)?;
     new.extend(is.controller.reader().load_from(&revision.ignored_but_tracked(&new)?, &paths)?);
-    let findings = untouched::set_aside((&mut old, Tree::Git(revision)), (&mut new, Tree::Folder(Path::new(""))));
+    let trees = [Tree::Git(revision), Tree::Folder(Path::new(""))];
+    let findings = untouched::set_aside((&mut old, trees[0]), (&mut new, trees[1]));
+    let untouched = untouched::terraform((&old, trees[0]), (&mut new, trees[1]));
 
     let at_revision = |paths: &[PathBuf]| {
         let (inside, outside): (Vec<_>, Vec<_>) = paths.iter().cloned().partition(|path| revision.is_inside(path));
@@ -143,8 +159,9 @@ fn against_revision(args: &Args, revision: &Revision) -> Result<Bump, Failure> {
         }
         Ok(inputs)
     };
-    let (old, new) = (Side::new(old, was.load_with(&at_revision)?), Side::new(new, is.load()?));
-    Ok(Bump { old: (old, before), new: (new, after), findings })
+    let old = Side::new(old, revision.as_root(), was.load_with(&at_revision)?);
+    let new = Side::new(new, Root::Path(PathBuf::new()), is.load()?);
+    Ok(Bump { old: (old, before), new: (new, after), untouched, findings })
 }
 
 /// The first of these files that the revision has. One that it cannot use counts as absent, or nothing could mend it.

@@ -43,6 +43,14 @@ fn what_is_kept_elsewhere_is_never_taken_for_closed() {
 }
 
 #[test]
+fn the_api_load_balancers_additional_groups_are_on_the_control_plane_too() {
+    assert_eq!(
+        ways(&cluster("aws", "api: {loadBalancer: {additionalSecurityGroups: [sg-lb]}}").exposure),
+        ["sg-lb api tcp/443", "sg-lb ssh tcp/22", "sg-lb api tcp/443"]
+    );
+}
+
+#[test]
 fn direct_apply_prunes_only_some_ports_of_its_own_groups() {
     let spec = format!("{LISTS}, nodePortAccess: [10.0.0.0/8], api: {{loadBalancer: {{}}}}");
     let cluster = with_groups("aws", &spec, &["role: Master", "role: Node", "role: Node, securityGroupOverride: sg-1"]);

@@ -1,0 +1,80 @@
+//! Helm charts that are installed by name.
+
+use rstest::rstest;
+
+use super::{Text, bystander, change, rights};
+use crate::gate::fixture;
+
+fn release(chart: &str, version: &str, more: &str) -> Text {
+    (
+        "main.tf",
+        format!("resource \"helm_release\" \"r\" {{\n chart = \"{chart}\"\n version = \"{version}\"\n {more}\n}}\n"),
+    )
+}
+
+fn terraform(version: &str) -> Text {
+    release("dns", version, "")
+}
+
+fn object(api: &str, kind: &str, spec: String) -> Text {
+    ("app.yaml", format!("apiVersion: {api}\nkind: {kind}\nmetadata: {{name: r}}\nspec: {{{spec}}}"))
+}
+
+fn flux(version: &str) -> Text {
+    object("helm.toolkit.fluxcd.io/v2", "HelmRelease", format!("chart: {{spec: {{chart: dns, version: {version}}}}}"))
+}
+
+fn flux_source(version: &str) -> Text {
+    object(
+        "source.toolkit.fluxcd.io/v1",
+        "OCIRepository",
+        format!("url: 'oci://example.com/dns', ref: {{tag: {version}}}"),
+    )
+}
+
+fn argo(version: &str) -> Text {
+    object("argoproj.io/v1alpha1", "Application", format!("sources: [{{chart: dns, targetRevision: {version}}}]"))
+}
+
+#[rstest]
+fn a_chart_that_moves_unread_passes_only_by_name(#[values(terraform, flux, flux_source, argo)] form: fn(&str) -> Text) {
+    let moved = |allowed| change(&[bystander(), form("1.0.0")], &[form("1.1.0")], &["--allow-unread-chart", allowed]);
+    moved("other").exits(3, 3).finds("unknown", &["chart-not-read"]);
+    moved("dns").exits(3, 0).finds("warning", &["chart-not-read"]);
+}
+
+#[rstest]
+#[case::other_values(release("dns", "1.0.0", "values = [\"admin: true\"]"), 3, 3)]
+#[case::another_timeout(release("dns", "1.0.0", "timeout = 600"), 0, 0)]
+#[case::removed(("main.tf", String::new()), 3, 0)]
+#[case::added(flux("1.0.0"), 3, 3)]
+fn what_else_befalls_a_chart(#[case] edit: Text, #[case] diff: i32, #[case] gate: i32) {
+    change(&[bystander(), terraform("1.0.0")], &[edit], &[]).exits(diff, gate);
+}
+
+#[rstest]
+#[case::the_same_rights("1.1.0", "pods", 0)]
+#[case::more_rights("1.1.0", "pods, secrets", 1)]
+#[case::a_stale_rendering("1.0.0", "pods", 3)]
+fn each_sides_own_rendering_settles_it(#[case] version: &str, #[case] resources: &str, #[case] code: i32) {
+    let rendered = |version, resources| {
+        let labelled = format!("metadata: {{labels: {{helm.sh/chart: dns-{version}}}, ");
+        ("rendered.yaml", rights(resources).replace("metadata: {", &labelled))
+    };
+    let files = [terraform("1.0.0"), rendered("1.0.0", "pods")];
+    change(&files, &[terraform("1.1.0"), rendered(version, resources)], &[]).exits(code, code);
+}
+
+#[rstest]
+#[case("1.13.4", "2.13.4", 0)]
+#[case("1.13.4", "2.12.0", 3)]
+#[case("~> 1.13", "2.13.4", 3)]
+fn the_controllers_chart_passes_if_its_release_was_played(
+    #[case] chart: &str,
+    #[case] played: &str,
+    #[case] code: i32,
+) {
+    let side = |version| release("aws-load-balancer-controller", version, "");
+    let files = [side("1.12.0"), ("lbc.json", fixture("fixtures/policies/for-2.13.json"))];
+    change(&files, &[side(chart)], &[&format!("--controller=lbc@{played}"), "--subnets=tagged"]).exits(3, code);
+}
