@@ -44,10 +44,11 @@ fn unknown(resource: &Resource) -> Option<&Value> {
     };
     let values = match kind {
         "helm_release" => named(&["repository", "chart", "version"]),
-        "azurerm_kubernetes_cluster" => {
-            [named(&["api_server_authorized_ip_ranges"]), within("api_server_access_profile", "authorized_ip_ranges")]
-                .concat()
-        }
+        "azurerm_kubernetes_cluster" => [
+            named(&["api_server_authorized_ip_ranges", "private_cluster_enabled", "private_link_enabled"]),
+            within("api_server_access_profile", "authorized_ip_ranges"),
+        ]
+        .concat(),
         "kubernetes_service" | "kubernetes_service_v1" => within("spec", "load_balancer_source_ranges"),
         _ if is_rbac() => {
             [named(&["rule", "subject", "role_ref", "manifest", "yaml_body"]), within("metadata", "namespace")].concat()

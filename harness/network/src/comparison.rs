@@ -79,9 +79,15 @@ fn only_in(
             && ways.iter().any(|other| other.source == way.source && other.internal == way.internal)
     };
 
-    let theirs = union(&mut others.iter().filter(is_sure));
-    for way in these.iter().filter(|way| !is_named_in(way, others)) {
-        if let Some(reason) = way.doubt().filter(|_| !way.addresses().without(&theirs).ranges().is_empty()) {
+    let (ours, theirs) = (union(&mut these.iter().filter(is_sure)), union(&mut others.iter().filter(is_sure)));
+    let (shared, unshared): (Vec<_>, Vec<_>) = others.iter().copied().partition(|way| is_named_in(way, these));
+    // A doubtful way of ours may let in more than they do, and one of theirs less than we do.
+    let beyond = ours.without(&theirs);
+    let may_add =
+        these.iter().filter(|way| !is_named_in(way, others) && !way.addresses().without(&theirs).ranges().is_empty());
+    let may_lack = unshared.iter().filter(|way| beyond.without(&way.addresses()) != beyond);
+    for way in may_add.chain(may_lack) {
+        if let Some(reason) = way.doubt() {
             let message = format!("cannot tell who reaches `{}`: {reason}", way.target.as_str());
             let doubt = Fault::new("unknown-exposure", Weight::Unknown, &way.span, message);
             if !doubts.contains(&doubt) {
@@ -90,8 +96,7 @@ fn only_in(
         }
     }
 
-    let (shared, unshared): (Vec<_>, Vec<_>) = others.iter().copied().partition(|way| is_named_in(way, these));
-    let addresses = union(&mut these.iter().filter(is_sure)).without(&union(&mut unshared.iter()));
+    let addresses = ours.without(&union(&mut unshared.iter()));
     let client = addresses.example()?;
     let opening = *these.iter().filter(is_sure).find(|way| way.addresses().contains(client))?;
     let ports = ports.unwrap_or(&opening.ports);

@@ -13,7 +13,7 @@ mod subjects;
 use std::collections::{BTreeMap, BTreeSet};
 
 use seatrial_inputs::{Inputs, Object};
-use seatrial_network::Exposure;
+use seatrial_network::{Exposure, Source};
 use seatrial_rbac::User;
 use seatrial_rbac::aks::Directory;
 use seatrial_report::{Finding, Severity, Table};
@@ -112,14 +112,21 @@ pub fn exposures(inputs: &Inputs) -> Vec<Exposure> {
             (None, older) => older,
         };
         let is_on = |value: Option<&Value>| value.and_then(Value::as_bool) == Some(true);
-        let private = is_on(cluster.body.get("private_cluster_enabled").or(cluster.body.get("private_link_enabled")));
+        let private = cluster.body.get("private_cluster_enabled").or(cluster.body.get("private_link_enabled"));
         let in_vnet = is_on(within("virtual_network_integration_enabled").or(within("vnet_integration_enabled")));
         // In 0.11, `["${var.list}"]` was that list.
         let ranges = listed.map(|list| {
             let items = list.flattened().into_iter().map(Value::to_node).collect();
             Node::new(seatrial_source::Value::List(items), list.span().clone())
         });
-        seatrial_network::aks::exposure(&cluster.address, &cluster.span, ranges.as_ref(), private, in_vnet)
+        let (address, span) = (&cluster.address, &cluster.span);
+        let mut exposure = seatrial_network::aks::exposure(address, span, ranges.as_ref(), is_on(private), in_vnet);
+        if let Some(why) = private.and_then(Value::why_unknown) {
+            for way in &mut exposure.openings {
+                way.source = Source::Unknown(format!("the cluster may be private, or open to {}: {why}", way.source));
+            }
+        }
+        exposure
     };
     inputs.terraform.iter().flat_map(clusters).map(exposure).collect()
 }

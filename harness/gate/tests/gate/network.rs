@@ -1,7 +1,9 @@
 //! Who can reach a cluster.
 
+use seatrial_gate::network::reach;
 use seatrial_gate::{CheckOptions, check, diff};
 use seatrial_inputs::Inputs;
+use seatrial_network::Target;
 use seatrial_report::{Relation, Severity, Verdict};
 
 #[expect(clippy::unwrap_used, reason = "a test helper fails by panicking")]
@@ -78,4 +80,16 @@ fn a_bad_range_on_the_controllers_service_is_reported_once() {
     let report = check(&inputs(&[service]), &options).unwrap();
     let errors = report.findings.iter().filter(|finding| finding.severity == Severity::Error);
     assert_eq!(Vec::from_iter(errors.map(|finding| finding.rule)), ["invalid-cidr"]);
+}
+
+#[test]
+fn an_aks_cluster_that_may_be_private_is_neither_open_nor_closed() {
+    let cluster = |private: &str| {
+        let block = format!("resource \"azurerm_kubernetes_cluster\" \"c\" {{ private_cluster_enabled = {private} }}");
+        Inputs::from_texts([("main.tf", format!("variable \"p\" {{}}\n{block}"))]).unwrap()
+    };
+    let ask = |private| reach(&cluster(private)).unwrap().ask([203, 0, 113, 9].into(), Target::Api).0;
+    assert_eq!(["true", "false", "var.p"].map(ask), [Verdict::Fail, Verdict::Pass, Verdict::Unknown]);
+    assert_eq!(diff(&cluster("var.p"), &cluster("false")).unwrap().relation(), Relation::Unknown);
+    assert_eq!(diff(&cluster("var.p"), &cluster("var.p")).unwrap().relation(), Relation::Equal);
 }

@@ -118,3 +118,13 @@ fn a_prefix_list_is_the_same_only_as_itself() {
     let open = |more| format!("nodePortAccess: [0.0.0.0/0, '::/0', {more}]");
     assert_eq!(between(&open(""), &open("pl-1")), Difference::default());
 }
+
+#[test]
+fn what_was_not_known_may_have_been_less_than_the_world() {
+    let side = |list: &str| crate::kops::cluster("aws", &format!("sshAccess: [{list}]")).exposure;
+    let (listed, world) = (side("pl-1"), side("0.0.0.0/0, '::/0'"));
+    for (old, new) in [(&listed, &world), (&world, &listed)] {
+        let difference = compare(Some(old), Some(new));
+        assert_eq!((difference.gained.len(), difference.lost.len(), difference.doubts.len()), (0, 0, 1));
+    }
+}
