@@ -3,6 +3,7 @@
 mod architecture;
 #[cfg(all(unix, feature = "live"))]
 mod backends;
+mod changes;
 mod controller;
 mod gate;
 mod iam;

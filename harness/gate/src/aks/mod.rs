@@ -12,24 +12,22 @@ mod subjects;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use seatrial_inputs::Inputs;
-use seatrial_network::Exposure;
+use seatrial_inputs::{Inputs, Object};
+use seatrial_network::{Exposure, Source};
+use seatrial_rbac::User;
+use seatrial_rbac::aks::Directory;
 use seatrial_report::{Finding, Severity, Table};
 use seatrial_source::{InputError, Node, Span};
 use seatrial_terraform::{Configuration, Resource, Value};
 
-use self::cluster::Declared;
+use self::cluster::{Declared, Reading};
 use self::play::{Client, Played, Stage, Work};
 use crate::{CheckOptions, Judged};
 
 pub(crate) fn check(inputs: &Inputs, options: &CheckOptions, judged: &mut Judged) -> Result<(), Vec<InputError>> {
     let works: Vec<Vec<Work>> =
         inputs.terraform.iter().map(|it| it.resources().iter().filter_map(Work::new).collect()).collect();
-    let place = |node: &Node| (node.span.file().name().to_owned(), node.span.range().start);
-    let from_terraform: BTreeSet<_> =
-        works.iter().flatten().filter_map(|work| work.manifest.as_ref()).map(place).collect();
-    let nodes = inputs.objects.iter().map(|object| &object.node);
-    let manifests: Vec<_> = nodes.filter(|node| !works.is_empty() && !from_terraform.contains(&place(node))).collect();
+    let manifests = Vec::from_iter(plain_objects(inputs).into_iter().map(|object| &object.node));
     let mut table = Table::new("Who Terraform is", ["provider", "cluster", "credential", "acts as"]);
     for (configuration, own) in inputs.terraform.iter().zip(&works) {
         let declared: Vec<_> = clusters(configuration).map(|it| Declared::new(configuration, it)).collect();
@@ -67,6 +65,43 @@ pub(crate) fn check(inputs: &Inputs, options: &CheckOptions, judged: &mut Judged
     Ok(())
 }
 
+/// The objects that Terraform does not make.
+pub(crate) fn plain_objects(inputs: &Inputs) -> Vec<&Object> {
+    let place = |span: &Span| (span.file().name().to_owned(), span.range().start);
+    let resources = inputs.terraform.iter().flat_map(Configuration::resources);
+    let made: BTreeSet<_> = resources.filter_map(Resource::manifest).map(|object| place(&object.span)).collect();
+    inputs.objects.iter().filter(|object| !made.contains(&place(object.span()))).collect()
+}
+
+/// What a user holds on the AKS clusters among the inputs, apart from bindings.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Standing {
+    Nothing,
+    /// It is in an admin group of every one.
+    Administrator,
+    Unknown,
+}
+
+pub(crate) fn standing(inputs: &Inputs, user: &User) -> Standing {
+    let mut each = inputs.terraform.iter().flat_map(|configuration| {
+        let clusters = configuration.resources().iter().filter(|resource| resource.kind == cluster::KIND);
+        clusters.map(|resource| {
+            let declared = Declared::new(configuration, resource);
+            let admins =
+                declared.directory_block().map(|block| block.all("admin_group_object_ids")).unwrap_or_default();
+            if admins.iter().filter_map(|group| group.as_str()).any(|id| user.groups.iter().any(|own| own == id)) {
+                return Standing::Administrator;
+            }
+            let is_bound =
+                |it: &Reading| it.cluster.rbac && it.cluster.directory != Directory::None && !it.has_azure_rbac();
+            let is_sure = admins.iter().all(|group| group.is_known()) && declared.possible().all(is_bound);
+            if is_sure { Standing::Nothing } else { Standing::Unknown }
+        })
+    });
+    let first = each.next().unwrap_or(Standing::Nothing);
+    if each.all(|other| other == first) { first } else { Standing::Unknown }
+}
+
 /// Who can reach the API of each cluster.
 pub fn exposures(inputs: &Inputs) -> Vec<Exposure> {
     let exposure = |cluster: &Resource| {
@@ -77,14 +112,21 @@ pub fn exposures(inputs: &Inputs) -> Vec<Exposure> {
             (None, older) => older,
         };
         let is_on = |value: Option<&Value>| value.and_then(Value::as_bool) == Some(true);
-        let private = is_on(cluster.body.get("private_cluster_enabled").or(cluster.body.get("private_link_enabled")));
+        let private = cluster.body.get("private_cluster_enabled").or(cluster.body.get("private_link_enabled"));
         let in_vnet = is_on(within("virtual_network_integration_enabled").or(within("vnet_integration_enabled")));
         // In 0.11, `["${var.list}"]` was that list.
         let ranges = listed.map(|list| {
             let items = list.flattened().into_iter().map(Value::to_node).collect();
             Node::new(seatrial_source::Value::List(items), list.span().clone())
         });
-        seatrial_network::aks::exposure(&cluster.address, &cluster.span, ranges.as_ref(), private, in_vnet)
+        let (address, span) = (&cluster.address, &cluster.span);
+        let mut exposure = seatrial_network::aks::exposure(address, span, ranges.as_ref(), is_on(private), in_vnet);
+        if let Some(why) = private.and_then(Value::why_unknown) {
+            for way in &mut exposure.openings {
+                way.source = Source::Unknown(format!("the cluster may be private, or open to {}: {why}", way.source));
+            }
+        }
+        exposure
     };
     inputs.terraform.iter().flat_map(clusters).map(exposure).collect()
 }
