@@ -8,9 +8,8 @@ use seatrial_report::{Finding, Severity};
 use seatrial_source::{File, Node, Span, Value};
 use seatrial_terraform::Resource;
 
+use crate::controller::NAME as CONTROLLER;
 use crate::sides::{Both, Files, matched};
-
-const CONTROLLER: &str = "aws-load-balancer-controller";
 
 /// A `helm_release`, Flux's HelmRelease or OCIRepository, or one chart of an Argo CD Application.
 struct Chart {
@@ -21,6 +20,7 @@ struct Chart {
     /// Texts that are equal whenever its source and version are, and whenever its settings are.
     pin: String,
     settings: String,
+    values: Vec<Node>,
     span: Span,
 }
 
@@ -89,9 +89,18 @@ impl Unread {
 }
 
 fn charts(side: Files) -> Vec<(Chart, PathBuf)> {
-    let resources = side.inputs.terraform.iter().flat_map(|configuration| configuration.resources());
+    side.placed(all(side.inputs), |chart| &chart.span)
+}
+
+/// Where the load balancer controller's chart is installed, and with which values.
+pub(crate) fn of_controller(inputs: &Inputs) -> impl Iterator<Item = (Span, Vec<Node>)> {
+    all(inputs).filter(|chart| chart.name == CONTROLLER).map(|chart| (chart.span, chart.values))
+}
+
+fn all(inputs: &Inputs) -> impl Iterator<Item = Chart> {
+    let resources = inputs.terraform.iter().flat_map(|configuration| configuration.resources());
     let releases = resources.filter(|resource| resource.kind == "helm_release" && !resource.is_data).map(terraform);
-    side.placed(releases.chain(side.inputs.objects.iter().flat_map(declared)), |chart| &chart.span)
+    releases.chain(inputs.objects.iter().flat_map(declared))
 }
 
 fn terraform(release: &Resource) -> Chart {
@@ -148,6 +157,7 @@ impl Keys<'_> {
             version: text(self.version).map(str::to_owned),
             pin: shapes(self.pin),
             settings: shapes(self.settings),
+            values: self.settings.iter().filter_map(|key| node.get(key)).cloned().collect(),
             span: span.clone(),
         }
     }

@@ -1,10 +1,10 @@
-//! The controller's Helm chart, where the inputs install it without holding its output.
+//! The values of the controller's Helm chart, where the inputs install it without holding its output.
 
 use seatrial_inputs::Inputs;
 use seatrial_report::{Finding, Severity};
 use seatrial_source::{Node, Part, Span, Value};
 
-use super::deployment::NAME;
+use crate::charts;
 
 /// The chart's values that can add a call, or change which objects the controller takes.
 const TELLING_VALUES: [&str; 15] = [
@@ -25,34 +25,16 @@ const TELLING_VALUES: [&str; 15] = [
     "watchNamespace",
 ];
 
-/// Each `helm_release`, Flux HelmRelease and Argo CD Application of the chart, with its place.
-pub(super) fn installs(inputs: &Inputs) -> Vec<(Span, Node)> {
-    let is_chart = |name: Option<&str>| name.is_some_and(|name| name.rsplit('/').next() == Some(NAME));
-    let resources = inputs.terraform.iter().flat_map(|configuration| configuration.resources());
-    let resources = resources
-        .filter(|resource| resource.kind == "helm_release")
-        .filter(|resource| is_chart(resource.body.get("chart").and_then(|chart| chart.as_str())))
-        .map(|resource| (resource.span.clone(), resource.body.to_node()));
-    let objects = inputs.objects.iter().filter_map(|object| {
-        let chart = match (object.group(), object.kind()) {
-            ("helm.toolkit.fluxcd.io", "HelmRelease") => object.node.at(&["spec", "chart", "spec", "chart"]),
-            ("argoproj.io", "Application") => object.node.at(&["spec", "source", "chart"]),
-            _ => None,
-        }?;
-        is_chart(chart.as_str()).then(|| (chart.span.clone(), object.node.clone()))
-    });
-    resources.chain(objects).collect()
-}
-
 /// A *cannot tell* for each install that sets such a value.
 pub(super) fn unread_values(inputs: &Inputs) -> Vec<Finding> {
-    let finding = |(span, node): (Span, Node)| {
-        let set: Vec<_> = TELLING_VALUES.into_iter().filter(|value| mentions(&node, value)).collect();
+    let finding = |(span, values): (Span, Vec<Node>)| {
+        let set: Vec<_> =
+            TELLING_VALUES.into_iter().filter(|name| values.iter().any(|node| mentions(node, name))).collect();
         let message = format!("the chart's values were not played: `{}`", set.join("`, `"));
         let help = "add the output of `helm template` to the inputs, or give the flags with `--controller-arg`";
         (!set.is_empty()).then(|| Finding::new("unread-values", Severity::Unknown, message).at(&span, "").help(help))
     };
-    installs(inputs).into_iter().filter_map(finding).collect()
+    charts::of_controller(inputs).filter_map(finding).collect()
 }
 
 /// As a key, in a path such as `a.b`, or in YAML that a string holds.

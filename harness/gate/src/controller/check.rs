@@ -12,8 +12,8 @@ use super::role::{bound, reads_load_balancers};
 use super::setup::{NAME_THE_RELEASE, Setup, cluster_name};
 use super::survey::survey;
 use super::workloads::sort;
-use super::{ControllerOptions, chart, manifests, trust, what_if};
-use crate::{CheckOptions, Judged};
+use super::{ControllerOptions, manifests, trust, what_if};
+use crate::{CheckOptions, Judged, charts};
 
 pub(crate) fn check(inputs: &Inputs, options: &CheckOptions, judged: &mut Judged) -> Result<(), Vec<InputError>> {
     let options = &options.controller;
@@ -73,8 +73,8 @@ fn without_release(inputs: &Inputs, options: &ControllerOptions) -> Option<Findi
     if let Some(deployment) = Deployment::all(inputs).next() {
         return Some(finding.at(&deployment.image().span, "this tag names no release of 2.0.0 or later"));
     }
-    if let Some((span, _)) = chart::installs(inputs).first() {
-        return Some(finding.at(span, "this installs it"));
+    if let Some((span, _)) = charts::of_controller(inputs).next() {
+        return Some(finding.at(&span, "this installs it"));
     }
     let settings = Settings::new(Release::NEWEST, "", "", &[]).ok()?;
     let (manifests, _) = manifests::read(inputs, &settings);

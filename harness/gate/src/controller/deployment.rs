@@ -6,7 +6,7 @@ use seatrial_source::{InputError, Node, Value};
 
 use super::ControllerOptions;
 
-pub(super) const NAME: &str = "aws-load-balancer-controller";
+pub(crate) const NAME: &str = "aws-load-balancer-controller";
 
 /// A Deployment, and the container in it that runs the controller.
 pub(super) struct Deployment<'a> {

@@ -30,7 +30,7 @@ use seatrial_inputs::Inputs;
 pub use seatrial_provision::controller::Release;
 
 pub(crate) use check::check;
-pub(crate) use deployment::{args, release, service_account};
+pub(crate) use deployment::{NAME, args, release, service_account};
 pub use least::{Least, least};
 pub(crate) use role::{reads_load_balancers, role};
 pub(crate) use setup::location;

@@ -1,7 +1,7 @@
 //! Assumptions that the inputs cast doubt on. Each is played the other way, and is a *cannot tell* if that fails.
 
 use seatrial_iam::PolicySet;
-use seatrial_inputs::{Inputs, NamedPolicy};
+use seatrial_inputs::Inputs;
 use seatrial_provision::guard::Policies;
 use seatrial_report::{Finding, Severity};
 use seatrial_source::{Node, Span};
@@ -10,6 +10,7 @@ use super::ControllerOptions;
 use super::role::{Bound, reads_load_balancers};
 use super::setup::{Setup, cluster_name, cluster_spec, is_account, is_region, named_location};
 use super::survey::{Refused, Survey, survey};
+use crate::policy::written::{is_deny, listed, statements};
 
 /// Each costs a play of every workload.
 const MOST_PLACES: usize = 8;
@@ -100,7 +101,7 @@ fn denied_places(setup: &Setup, inputs: &Inputs, options: &ControllerOptions, bo
     let [account, region] = named_location(inputs, options);
     let is_open = [account.is_none(), region.is_none(), cluster_name(inputs, options).is_none()];
     let mut found: Vec<WhatIf> = Vec::new();
-    for deny in of_role.chain(loose).chain(others).flat_map(denies) {
+    for deny in of_role.chain(loose).chain(others).flat_map(statements).filter(|statement| is_deny(statement)) {
         let (mut setup, mut named) = (setup.clone(), Vec::new());
         let slots = [&mut setup.location.account, &mut setup.location.region, &mut setup.plan.cluster_name];
         for (((slot, value), is_open), what) in
@@ -120,15 +121,6 @@ fn denied_places(setup: &Setup, inputs: &Inputs, options: &ControllerOptions, bo
         }
     }
     found
-}
-
-fn listed(node: &Node) -> &[Node] {
-    node.as_list().unwrap_or(std::slice::from_ref(node))
-}
-
-fn denies(policy: &NamedPolicy) -> impl Iterator<Item = &Node> {
-    let statements = policy.document().get("Statement").into_iter().flat_map(listed);
-    statements.filter(|statement| statement.get("Effect").and_then(Node::as_str) == Some("Deny"))
 }
 
 /// The first account, region and cluster that a statement names.

@@ -4,6 +4,7 @@ pub(crate) mod accounts;
 mod changes;
 mod lint;
 mod pairs;
+pub(crate) mod written;
 
 use seatrial_report::Comparison;
 use seatrial_source::InputError;

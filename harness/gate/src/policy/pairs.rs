@@ -5,8 +5,9 @@ use std::path::PathBuf;
 
 use seatrial_iam::{Policy, PolicyKind, PolicySet};
 use seatrial_inputs::{NamedPolicy, Role};
-use seatrial_source::{InputError, Node};
+use seatrial_source::InputError;
 
+use super::written::{is_deny, statements};
 use crate::sides::{Both, Files, Root, join_renamed, matched};
 
 /// The policies of one role, or one policy, on both sides.
@@ -109,13 +110,6 @@ fn is_same_text([old, new]: Both<&[&NamedPolicy]>) -> bool {
     let texts =
         |side: &[&NamedPolicy]| Option::<Vec<_>>::from_iter(side.iter().map(|own| own.document().to_json().ok()));
     texts(old).is_some_and(|old| Some(old) == texts(new))
-}
-
-/// Whether each statement is written as a Deny.
-fn denials(policy: &NamedPolicy) -> impl Iterator<Item = bool> {
-    let statements = policy.document().get("Statement");
-    let statements = statements.map_or(&[][..], |node| node.as_list().unwrap_or(std::slice::from_ref(node)));
-    statements.iter().map(|statement| statement.get("Effect").and_then(Node::as_str) == Some("Deny"))
 }
 
 fn is_within(set: &PolicySet, others: &[&PolicySet]) -> bool {
@@ -298,7 +292,7 @@ impl Pairing<'_> {
             |[old, new]: Both<PolicySet>| Pair { object: object.clone(), role: None, trust, is_untouched, old, new };
 
         // A Deny also binds what other policies allow. A lone file that grants something is taken for all there is.
-        let denies: Vec<_> = all().flat_map(|policy| denials(policy)).collect();
+        let denies: Vec<_> = all().flat_map(|policy| statements(policy)).map(is_deny).collect();
         let binds_others = denies.contains(&true) && (!is_only || policy.is_placed() || !denies.contains(&false));
         if binds_others && !is_same {
             let rails = sets.clone().map(|set| self.over_everything(set, trust));
