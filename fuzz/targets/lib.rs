@@ -5,7 +5,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use seatrial_iam::{Decision, PolicySet, Request};
-use seatrial_inputs::{Inputs, Snapshot, load_from};
+use seatrial_inputs::{Inputs, LoadOptions, Snapshot};
 use seatrial_source::Span;
 
 struct OneFile<'a>(&'a str, &'a [u8]);
@@ -22,7 +22,7 @@ impl Snapshot for OneFile<'_> {
 
 /// Reads the bytes as a file, then parses and evaluates every policy in it.
 pub fn read(name: &str, bytes: &[u8]) {
-    match load_from(&OneFile(name, bytes), &[name.into()]) {
+    match LoadOptions::default().load_from(&OneFile(name, bytes), &[name.into()]) {
         Ok(inputs) => inputs.before().iter().chain([&inputs]).for_each(judge),
         Err(errors) => errors.iter().filter_map(|error| error.span.as_ref()).for_each(place),
     }

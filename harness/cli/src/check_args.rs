@@ -124,6 +124,7 @@ impl CheckArgs {
             cluster_name: text(&given.cluster_name, &file.cluster_name),
             account: text(&given.account, &file.account),
             region: text(&given.region, &file.region),
+            source: given.source.or(project)?,
         };
         Ok(Self {
             covers: project.or(&self.covers, &file.covers)?,

@@ -6,7 +6,7 @@ use seatrial_gate::controller::{ControllerOptions, Subnets};
 use seatrial_inputs::{Inputs, LoadOptions};
 
 use crate::exit::Failure;
-use crate::load::{read_given, reader};
+use crate::load::{SourceArgs, read_given};
 
 /// Reads the paths of one option; `None` if they hold nothing.
 pub(crate) type Loader<'a> = &'a dyn Fn(&[PathBuf]) -> Result<Option<Inputs>, Failure>;
@@ -50,6 +50,8 @@ pub(crate) struct ControllerArgs {
     /// [default: what the inputs name, else us-east-1]
     #[arg(long)]
     pub(crate) region: Option<String>,
+    #[command(flatten)]
+    pub(crate) source: SourceArgs,
 }
 
 #[derive(Debug, Clone, Copy, clap::ValueEnum)]
@@ -66,7 +68,7 @@ impl ControllerArgs {
 
     /// What reads files for this account and region.
     pub(crate) fn reader(&self) -> LoadOptions {
-        reader(self.account.clone(), self.region.clone())
+        self.source.reader(self.account.clone(), self.region.clone())
     }
 
     pub(crate) fn load_with(&self, load: Loader<'_>) -> Result<ControllerOptions, Failure> {

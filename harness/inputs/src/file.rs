@@ -4,7 +4,7 @@ use std::path::Path;
 
 use seatrial_source::{File, InputError, Node, Value, parse_json, parse_json_stream, parse_yaml};
 
-use crate::decode::{self, Decoded};
+use crate::decode::{self, Decoded, Fault};
 use crate::forms::{self, Reading};
 use crate::{LoadOptions, sniff};
 
@@ -25,7 +25,7 @@ pub(crate) fn read(path: &Path, name: String, bytes: Vec<u8>, is_named: bool, op
     let looks_relevant = |text: &str| is_named || sniff::looks_relevant(text) || sniff::is_chart_template(path, text);
     if let Some(fault) = fault {
         let file = File::secret(name, text);
-        if !looks_relevant(file.text()) {
+        if !matches!(fault, Fault::TooLarge) && !looks_relevant(file.text()) {
             return Outcome::Foreign;
         }
         if file.text().starts_with("PK\x03\x04") && file.text().contains("tfplan") {
@@ -42,6 +42,13 @@ pub(crate) fn read(path: &Path, name: String, bytes: Vec<u8>, is_named: bool, op
     let file = if sniff::may_hold_secrets(&text) { File::secret(name, text) } else { File::new(name, text) };
     if let Some(error) = as_terraform_source(&file).filter(|_| is_named) {
         return Outcome::Broken(error);
+    }
+    // A placeholder in quotes would parse, and be taken for text.
+    if sniff::is_named_template(path)
+        && looks_relevant(file.text())
+        && let Some(at) = sniff::placeholder(file.text())
+    {
+        return Outcome::Broken(unrendered(&file, at));
     }
     let documents = match parse(&file) {
         Ok(documents) if documents.is_empty() => return Outcome::Empty,
@@ -95,8 +102,12 @@ fn as_template(file: &File, error: &InputError) -> Option<InputError> {
     let start: usize = file.text().split_inclusive('\n').take(line.saturating_sub(2)).map(str::len).sum();
     let near: usize = file.text()[start..].split_inclusive('\n').take(2).map(str::len).sum();
     let at = start + sniff::placeholder(&file.text()[start..start + near])?;
-    let error = InputError::at(&file.span(at..at + 2), "this is a template that has not been rendered");
-    Some(error.with_help("render it and give the result; for `templatefile`, give the Terraform folder"))
+    Some(unrendered(file, at))
+}
+
+fn unrendered(file: &File, at: usize) -> InputError {
+    InputError::at(&file.span(at..at + 2), "this is a template that has not been rendered")
+        .with_help("render it and give the result; for `templatefile`, give the Terraform folder")
 }
 
 /// Terraform source is read with the rest of its module, which takes a folder.

@@ -4,6 +4,7 @@ use seatrial_iam::{Policy, PolicyKind};
 use seatrial_source::{InputError, Span};
 use seatrial_terraform::Configuration;
 
+use crate::forms::cloudformation::Parameters;
 use crate::policy::gather;
 use crate::{LoadOptions, NamedPolicy, Object, Role, link};
 
@@ -21,10 +22,13 @@ pub struct Inputs {
     pub terraform: Vec<Configuration>,
     /// What may bear on a verdict and could not be read.
     pub unread: Vec<Unread>,
+    /// What was not read, and is known or said to bear on no verdict.
+    pub set_aside: Vec<Unread>,
     /// Every file that was met.
     pub files: Vec<SeenFile>,
     /// What they were loaded with.
     pub(crate) options: LoadOptions,
+    pub(crate) parameters: Parameters,
     /// What each plan starts from.
     pub(crate) priors: Vec<Prior>,
 }
@@ -60,13 +64,12 @@ pub struct SeenFile {
 
 impl Unread {
     /// Something at a place that could not be read.
-    pub fn new(span: Span, reason: impl Into<String>) -> Self {
+    pub(crate) fn new(span: Span, reason: impl Into<String>) -> Self {
         Self { span, reason: reason.into(), help: None }
     }
 
     /// Adds what would settle it.
-    #[must_use]
-    pub fn with_help(self, help: impl Into<String>) -> Self {
+    pub(crate) fn with_help(self, help: impl Into<String>) -> Self {
         Self { help: Some(help.into()), ..self }
     }
 }
@@ -79,12 +82,15 @@ impl Inputs {
     }
 
     pub(crate) fn append(&mut self, other: Inputs) {
-        let Inputs { objects, policies, roles, terraform, unread, files, options: _, priors } = other;
+        let Inputs { objects, policies, roles, terraform, unread, set_aside, files, options: _, parameters, priors } =
+            other;
         self.objects.extend(objects);
         self.policies.extend(policies);
         self.roles.extend(roles);
         self.terraform.extend(terraform);
         self.unread.extend(unread);
+        self.set_aside.extend(set_aside);
+        self.parameters.append(parameters);
         self.files.extend(files);
         self.priors.extend(priors);
     }

@@ -11,14 +11,17 @@ mod inputs;
 mod link;
 mod load;
 mod object;
+mod options;
 mod policy;
+mod resources;
 mod sniff;
 mod store;
 mod terraform;
 
 pub use decode::{decode, read_text};
 pub use inputs::{Inputs, SeenFile, Unread};
-pub use load::{LoadOptions, load, load_from};
+pub use load::load;
 pub use object::Object;
+pub use options::LoadOptions;
 pub use policy::{NamedPolicy, Role};
 pub use store::Snapshot;

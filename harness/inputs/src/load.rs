@@ -1,10 +1,10 @@
 //! From paths to inputs.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::io;
 use std::path::{Path, PathBuf};
 
-use seatrial_source::{File, InputError, parse_yaml};
+use seatrial_source::{File, InputError, Node, Value, parse_yaml};
 
 use crate::assembly::Assembly;
 use crate::decode::{self, FILE_BYTES, cannot_read, cause};
@@ -12,7 +12,7 @@ use crate::file::{self, Outcome};
 use crate::forms::{Reading, kustomize};
 use crate::sniff::{self, ByName};
 use crate::store::{Confined, Disk, Found, Indexed, Reach, Snapshot, Store, Texts, directory_of};
-use crate::{Inputs, SeenFile, Unread, link, terraform};
+use crate::{Inputs, LoadOptions, SeenFile, Unread, link, terraform};
 
 /// How much of a file with no telling name is looked at.
 const HEAD_BYTES: usize = 4096;
@@ -29,22 +29,6 @@ pub fn load(paths: &[PathBuf]) -> Result<Inputs, Vec<InputError>> {
     LoadOptions::default().load(paths)
 }
 
-/// As [`load`], from a snapshot. A path that the snapshot lacks holds nothing.
-///
-/// # Errors
-/// As [`load`].
-pub fn load_from(snapshot: &dyn Snapshot, paths: &[PathBuf]) -> Result<Inputs, Vec<InputError>> {
-    LoadOptions::default().load_from(snapshot, paths)
-}
-
-/// Where Terraform source and CloudFormation templates are deployed. What neither they nor this say is unknown.
-#[derive(Debug, Clone, Default)]
-#[non_exhaustive]
-pub struct LoadOptions {
-    pub account: Option<String>,
-    pub region: Option<String>,
-}
-
 impl LoadOptions {
     /// As [`load`].
     ///
@@ -54,7 +38,7 @@ impl LoadOptions {
         Loader::run(&Disk::around(paths), paths, self)
     }
 
-    /// As [`load_from`].
+    /// As [`load`], from a snapshot. A path that the snapshot lacks holds nothing.
     ///
     /// # Errors
     /// As [`load`].
@@ -73,7 +57,7 @@ impl Inputs {
     ) -> Result<Inputs, Vec<InputError>> {
         let texts: Vec<(PathBuf, String)> = texts.into_iter().map(|(name, text)| (name.into(), text.into())).collect();
         let paths: Vec<_> = texts.iter().map(|(name, _)| name.clone()).collect();
-        load_from(&Texts(texts.into_iter().collect()), &paths)
+        LoadOptions::default().load_from(&Texts(texts.into_iter().collect()), &paths)
     }
 }
 
@@ -82,10 +66,13 @@ struct Loader<'a> {
     inputs: Inputs,
     shared: Assembly,
     errors: Vec<InputError>,
-    /// The files that Terraform source has read.
-    consumed: HashSet<PathBuf>,
+    /// The files that Terraform source has read, and whether a policy of its has text from each.
+    consumed: HashMap<PathBuf, bool>,
     /// The files that a kustomization names as patches.
     patches: HashSet<PathBuf>,
+    /// The files that a kustomization applies, and the folders of those that do nothing else.
+    listed: HashSet<PathBuf>,
+    kustomized: HashSet<PathBuf>,
     /// The memory that the files so far take.
     held_bytes: usize,
 }
@@ -98,13 +85,15 @@ impl<'a> Loader<'a> {
             inputs,
             shared: Assembly::default(),
             errors: Vec::new(),
-            consumed: HashSet::new(),
+            consumed: HashMap::new(),
             patches: HashSet::new(),
+            listed: HashSet::new(),
+            kustomized: HashSet::new(),
             held_bytes: 0,
         };
         let found = loader.find(paths);
         loader.read_terraform(&found);
-        loader.find_patches(&found);
+        loader.read_kustomizations(&found);
         for (identity, found) in &found {
             loader.take(identity, found);
             if loader.held_bytes > HELD_BYTES {
@@ -114,6 +103,8 @@ impl<'a> Loader<'a> {
             }
         }
         loader.shared.finish(&mut loader.inputs);
+        loader.inputs.unread.extend(loader.inputs.parameters.conflicts());
+        link::merge_named_roles(&mut loader.inputs);
         link::attach_supplied_policies(&mut loader.inputs);
         if loader.errors.is_empty() { Ok(loader.inputs) } else { Err(loader.errors) }
     }
@@ -142,20 +133,31 @@ impl<'a> Loader<'a> {
         let sources =
             found.iter().map(|(_, found)| &found.path).filter(|path| sniff::by_name(path) == ByName::Terraform);
         let directories: BTreeSet<_> = sources.map(|path| directory_of(path)).collect();
+        let paths = found.iter().map(|(_, found)| &found.path);
+        let loose = paths.filter(|path| sniff::is_variable_file(path) && !directories.contains(directory_of(path)));
+        let loose = loose.cloned().collect();
         let mut seen = HashSet::new();
         let distinct = directories.into_iter().filter(|directory| seen.insert(self.store.identity(directory)));
         let directories: Vec<_> = distinct.map(Path::to_owned).collect();
         if directories.is_empty() {
             return;
         }
-        if let Err(errors) = terraform::read(&directories, &Confined(self.store), &mut self.inputs) {
+        let mut reading = Reading::default();
+        reading.inputs.options.clone_from(&self.inputs.options);
+        if let Err(errors) = terraform::read(&directories, loose, &Confined(self.store), &mut reading) {
             self.errors.extend(errors);
         }
-        let read = self.inputs.terraform.iter().flat_map(|configuration| &configuration.files);
-        self.consumed = read.map(|path| self.store.identity(path)).collect();
+        let mut in_policies = HashSet::new();
+        reading.policies().for_each(|policy| file_names(policy.document(), &mut in_policies));
+        let read = reading.inputs.terraform.iter().flat_map(|configuration| &configuration.files);
+        for path in read.collect::<BTreeSet<_>>() {
+            *self.consumed.entry(self.store.identity(path)).or_default() |=
+                in_policies.contains(self.store.name(path).as_str());
+        }
+        self.keep(reading, String::new());
     }
 
-    fn find_patches(&mut self, found: &[(PathBuf, Found)]) {
+    fn read_kustomizations(&mut self, found: &[(PathBuf, Found)]) {
         for (_, Found { path, reach }) in found {
             let name = self.store.name(path);
             if !matches!(reach, Reach::Walked) || !kustomize::is_kustomization_file(&name) {
@@ -164,16 +166,42 @@ impl<'a> Loader<'a> {
             // What is wrong with it is reported in its turn.
             let file = self.store.bytes(path, FILE_BYTES + 1).ok().and_then(|bytes| decode::decode(name, bytes).ok());
             for kustomization in file.and_then(|file| parse_yaml(&file).ok()).unwrap_or_default() {
-                let patches = kustomize::patch_files(&kustomization).map(|patch| directory_of(path).join(patch));
-                self.patches.extend(patches.map(|patch| self.store.identity(&patch)));
+                let identity = |name| self.store.identity(&directory_of(path).join(name));
+                self.patches.extend(kustomize::patch_files(&kustomization).map(identity));
+                self.listed.extend(kustomize::resources(&kustomization).filter_map(Node::as_str).map(identity));
+                self.kustomized.extend(kustomize::require_plain(&kustomization).ok().map(|()| identity("")));
             }
         }
     }
 
-    /// A policy that Terraform source has read is counted there. A manifest still has to be judged.
-    fn is_consumed(&self, identity: &Path, path: &Path) -> bool {
-        let is_manifest = |bytes| sniff::looks_like_object(&decode::text(bytes).text);
-        self.consumed.contains(identity) && !self.store.bytes(path, FILE_BYTES + 1).is_ok_and(is_manifest)
+    /// A file that sits beside a kustomization is not applied unless that lists it. Its objects start at `first`.
+    fn require_listed(&mut self, identity: &Path, path: &Path, first: usize) {
+        let judged = self.inputs.objects[first..].iter().find(|object| !sniff::is_inert_kind(object.kind()));
+        if let Some(object) = judged
+            && !self.kustomized.is_empty()
+            && !self.listed.contains(identity)
+            && self.kustomized.contains(&self.store.identity(directory_of(path)))
+        {
+            let reason = format!("the kustomization beside it does not list the file of {object}");
+            let help = "list it under `resources`, or give the output of `kustomize build`";
+            self.inputs.unread.push(Unread::new(object.span().clone(), reason).with_help(help));
+        }
+    }
+
+    /// A policy that Terraform source deploys is counted there. A manifest still has to be judged, and so has a whole
+    /// policy that the source takes to where it cannot be followed.
+    fn is_consumed(&self, identity: &Path, path: &Path, name: &str) -> bool {
+        let Some(&is_deployed) = self.consumed.get(identity) else { return false };
+        let Ok(bytes) = self.store.bytes(path, FILE_BYTES + 1) else { return true };
+        let text = decode::text(bytes).text;
+        let is_manifest = sniff::looks_like_object(&text);
+        if is_manifest || is_deployed || sniff::placeholder(&text).is_some() {
+            return !is_manifest;
+        }
+        match file::read(path, name.to_owned(), text.into_bytes(), false, &self.inputs.options) {
+            Outcome::Read(reading, _) => reading.policies().any(|policy| policy.policy().is_err()),
+            _ => true,
+        }
     }
 
     fn take(&mut self, identity: &Path, found: &Found) {
@@ -183,7 +211,7 @@ impl<'a> Loader<'a> {
             Reach::RefusedFile(reason) if by_name != ByName::Data => (false, reason.clone()),
             Reach::RefusedFile(reason) | Reach::RefusedFolder(reason) => self.unopened(&name, reason),
             _ if by_name == ByName::Terraform => (true, "Terraform source".to_owned()),
-            _ if self.is_consumed(identity, &found.path) => (true, "read by Terraform source".to_owned()),
+            _ if self.is_consumed(identity, &found.path, &name) => (true, "read by Terraform source".to_owned()),
             _ if found.path.ends_with("terragrunt.hcl") => {
                 let error = InputError::new("Terragrunt's configuration is not read");
                 self.unread(&name, error.with_help("give a plan, from `terragrunt show -json`"))
@@ -191,7 +219,12 @@ impl<'a> Loader<'a> {
             Reach::Walked if self.patches.contains(identity) => (false, "a patch for kustomize".to_owned()),
             Reach::Named => self.read_named(&found.path, &name),
             Reach::Walked if by_name == ByName::Never => (false, "not a data file".to_owned()),
-            Reach::Walked => self.read_walked(&found.path, &name, &by_name),
+            Reach::Walked => {
+                let first = self.inputs.objects.len();
+                let outcome = self.read_walked(&found.path, &name, &by_name);
+                self.require_listed(identity, &found.path, first);
+                outcome
+            }
         };
         self.inputs.files.push(SeenFile { name, read, detail });
     }
@@ -256,5 +289,15 @@ impl<'a> Loader<'a> {
         let span = error.span.unwrap_or_else(|| File::secret(name, "").span(0..0));
         self.inputs.unread.push(Unread { span, reason: error.message.clone(), help: error.help });
         (false, error.message)
+    }
+}
+
+/// Adds the name of every file that a part of the tree was written in.
+fn file_names<'a>(node: &'a Node, names: &mut HashSet<&'a str>) {
+    names.insert(node.span.file().name());
+    match &node.value {
+        Value::List(items) => items.iter().for_each(|item| file_names(item, names)),
+        Value::Map(entries) => entries.iter().for_each(|entry| file_names(&entry.value, names)),
+        _ => {}
     }
 }

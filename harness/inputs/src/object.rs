@@ -13,7 +13,7 @@ pub struct Object {
 
 impl Object {
     /// An object from its tree.
-    pub fn new(node: Node) -> Self {
+    pub(crate) fn new(node: Node) -> Self {
         Self { node }
     }
 

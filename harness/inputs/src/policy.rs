@@ -1,5 +1,6 @@
 //! IAM policies and roles, as files name them.
 
+use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
 use seatrial_iam::{Policy, PolicyKind, PolicySet};
@@ -49,7 +50,7 @@ struct Document {
 
 impl NamedPolicy {
     /// A policy from a tree, from JSON in a string (URL-encoded or not), from a bare list of statements, or unknown.
-    pub fn new(name: impl Into<String>, document: Node, kind: PolicyKind) -> Self {
+    pub(crate) fn new(name: impl Into<String>, document: Node, kind: PolicyKind) -> Self {
         let span = document.span.clone();
         let (node, malformed) = match document::open(document).and_then(document::within_limit) {
             Ok(node) => (node, None),
@@ -60,7 +61,7 @@ impl NamedPolicy {
     }
 
     /// A managed policy that is attached by its ARN. It stays unknown unless another input supplies its text.
-    pub fn by_arn(arn: impl Into<String>, span: Span) -> Self {
+    pub(crate) fn by_arn(arn: impl Into<String>, span: Span) -> Self {
         let arn = arn.into();
         let name = arn.rsplit('/').next().unwrap_or_default();
         let reason = format!(
@@ -91,12 +92,24 @@ impl NamedPolicy {
         Self { origin: Origin::Generated, ..Self::new(name, statements, PolicyKind::Identity) }
     }
 
-    /// The policy, or an unknown one if there is a doubt that it is made at all.
-    pub(crate) fn if_made(self, doubt: Option<&str>) -> Self {
-        match doubt {
-            Some(doubt) => Self::new(&self.name, Node::unknown(doubt, self.span().clone()), self.kind),
-            None => self,
+    /// The policy as it counts where there is a doubt that it applies at all.
+    pub(crate) fn perhaps(self, doubt: Option<&str>) -> Self {
+        let Some(why) = doubt.filter(|_| self.document.malformed.is_none()) else { return self };
+        let document = match self.kept_elsewhere() {
+            Some(_) => Node::unknown(format!("the policy may not be attached: {why}"), self.span().clone()),
+            None => document::doubt(self.document().clone(), why),
+        };
+        Self { inline: self.inline, ..Self::new(&self.name, document, self.kind) }
+    }
+
+    /// The policy as a resource of this type holds it. Buckets and keys want to be named in theirs.
+    pub(crate) fn on_resource(self, resource_type: &str) -> Self {
+        let wants_name =
+            ["aws_s3", "aws_kms_", "AWS::S3::", "AWS::KMS::"].iter().any(|it| resource_type.starts_with(it));
+        if self.kind != PolicyKind::Resource || wants_name || self.document.malformed.is_some() {
+            return self;
         }
+        Self::new(&self.name, document::on_own_resource(self.document().clone()), self.kind)
     }
 
     pub(crate) fn embedded(self) -> Self {
@@ -131,6 +144,10 @@ impl NamedPolicy {
     /// The same for all clones of one policy, while any of them lives.
     pub(crate) fn id(&self) -> usize {
         Arc::as_ptr(&self.document).addr()
+    }
+
+    pub(crate) fn has_text_of(&self, other: &Self) -> bool {
+        self.id() == other.id() || self.document().to_json().is_ok_and(|own| Ok(own) == other.document().to_json())
     }
 
     /// The document's tree.
@@ -185,6 +202,10 @@ pub struct Role {
     pub boundary: Option<NamedPolicy>,
     /// The namespace and name of each service account that the file says it is for.
     pub service_accounts: Vec<(String, String)>,
+    /// Whether its file only names it, to give it a policy.
+    pub(crate) is_only_named: bool,
+    /// Its file, or the root module that it is part of.
+    pub(crate) home: PathBuf,
 }
 
 impl Role {
@@ -192,6 +213,8 @@ impl Role {
     pub fn new(name: impl Into<String>, span: Span) -> Self {
         Self {
             name: name.into(),
+            is_only_named: false,
+            home: span.file().name().into(),
             span,
             arn: None,
             policies: Vec::new(),

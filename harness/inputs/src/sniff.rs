@@ -19,6 +19,9 @@ const INERT_KINDS: &[&str] = &[
     "StorageClass",
 ];
 
+/// The extensions of files that are rendered before they are applied.
+const TEMPLATES: [&str; 7] = ["gotmpl", "j2", "jinja", "jinja2", "tftpl", "tmpl", "tpl"];
+
 /// Every form that is read holds one of these.
 const MARKS: &[&str] = &[
     "apiVersion",
@@ -30,6 +33,13 @@ const MARKS: &[&str] = &[
     "PolicyArn",
     "2012-10-17",
     "encrypted_data",
+    "\"Parameter",
+    "ParameterKey",
+    "template-file-path",
+    // An escape can spell any of the others.
+    "\\u00",
+    "\\U00",
+    "\\x",
 ];
 
 /// What a file's name says of whether to open it, when a walk comes upon it.
@@ -45,17 +55,28 @@ pub(crate) enum ByName {
 
 pub(crate) fn by_name(path: &Path) -> ByName {
     let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
-    if name.ends_with(".tf") || name.ends_with(".tf.json") {
+    if [".tf", ".tofu"].iter().any(|end| name.strip_suffix(".json").unwrap_or(&name).ends_with(end)) {
         return ByName::Terraform;
     }
     match name.rsplit_once('.').map_or("", |(_, extension)| extension) {
-        "json" | "yaml" | "yml" | "tfstate" | "tpl" | "tmpl" | "tftpl" | "gotmpl" | "j2" => ByName::Data,
+        "json" | "yaml" | "yml" | "tfstate" | "template" => ByName::Data,
+        extension if TEMPLATES.contains(&extension) => ByName::Data,
         "md" | "mdx" | "markdown" | "rst" | "adoc" | "html" | "feature" | "snap" | "golden" => ByName::Never,
         "bak" | "backup" | "orig" | "rej" | "old" | "swp" | "example" | "sample" | "patch" | "diff" => ByName::Never,
         "go" | "rs" | "py" | "js" | "ts" | "java" | "rb" | "sh" | "rego" | "hcl" | "tfvars" | "toml" => ByName::Never,
         _ if name.ends_with('~') => ByName::Never,
         _ => ByName::Unsure,
     }
+}
+
+pub(crate) fn is_variable_file(path: &Path) -> bool {
+    [".tfvars", ".tfvars.json"].iter().any(|end| path.to_string_lossy().ends_with(end))
+}
+
+/// Whether its name says that a file is a template, as `policy.json.j2` and `policy.tpl.json` do.
+pub(crate) fn is_named_template(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    name.split('.').skip(1).any(|extension| TEMPLATES.contains(&extension))
 }
 
 /// The text from its first line that is neither blank nor a comment.
@@ -74,9 +95,11 @@ pub(crate) fn starts_as_json(text: &str) -> bool {
 
 /// Whether the start of a file with no telling name could begin one of the forms.
 pub(crate) fn starts_as_data(head: &str) -> bool {
-    let starts =
-        ["{", "[", "---", "%7B", "apiVersion:", "kind:", "AWSTemplateFormatVersion:", "Resources:", "Version:"];
-    starts.iter().any(|start| body(head).starts_with(start))
+    let body = body(head);
+    let key = body.split_once(':').map_or("", |(key, _)| key);
+    let is_yaml = !key.is_empty() && key.chars().all(|letter| letter.is_ascii_alphabetic());
+    // Comments may fill all of the start.
+    is_yaml || body.is_empty() || ["{", "[", "---", "- ", "%7B"].iter().any(|start| body.starts_with(start))
 }
 
 /// False only if parsing would find nothing.

@@ -14,6 +14,12 @@ use crate::{Value, Versions};
 pub struct Configuration {
     /// The root module's directory.
     pub directory: PathBuf,
+    /// The root module's variables.
+    pub variables: Vec<String>,
+    /// Those of the options' variable files that it was given.
+    pub variable_files: Vec<PathBuf>,
+    /// A place in each `.tf` file that was left out for its `.tofu` namesake.
+    pub shadowed: Vec<Span>,
     /// Every `module` block that may have an instance, those of called modules included.
     pub module_calls: Vec<ModuleCall>,
     /// Every file that was read: source, variables, and what `file` and `templatefile` name.
@@ -41,6 +47,8 @@ pub struct ModuleCall {
     /// For a module that was not read, a text that is the same whenever its instances and their arguments are. `None`
     /// if one of them is neither known nor some resource's or module's attribute.
     pub arguments: Option<String>,
+    /// Whether it is a public module that is known to grant nothing with these arguments.
+    pub grants_nothing: bool,
     /// The `version` argument, else the `source` argument.
     pub span: Span,
 }

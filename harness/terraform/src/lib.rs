@@ -9,6 +9,7 @@ mod files;
 mod functions;
 mod limits;
 mod module;
+mod options;
 mod providers;
 mod roots;
 mod syntax;
@@ -17,7 +18,8 @@ mod version;
 
 pub use configuration::{Configuration, ModuleCall, Provider, Resource};
 pub use files::{FileError, Files};
-pub use providers::AwsLocation;
+pub use options::Options;
+pub use providers::kubernetes_object;
 pub use roots::evaluate;
 pub use value::{Reference, Value};
 pub use version::Versions;

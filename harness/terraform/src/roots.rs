@@ -6,10 +6,10 @@ use std::path::{Path, PathBuf};
 use seatrial_source::InputError;
 
 use crate::files::join;
-use crate::module::{Loader, is_local};
-use crate::{AwsLocation, Configuration, Files, eval, limits};
+use crate::module::{Loader, Neighbourhood, is_local};
+use crate::{Configuration, Files, Options, eval, limits};
 
-/// Evaluates each of the directories that no other calls as a module.
+/// Evaluates each of the directories that no other calls as a module, or that has a back end of its own.
 ///
 /// # Errors
 /// For source that Terraform could not parse or that is over a limit. An expression that fails is not an error here:
@@ -17,12 +17,12 @@ use crate::{AwsLocation, Configuration, Files, eval, limits};
 pub fn evaluate(
     directories: &[PathBuf],
     files: &dyn Files,
-    location: &AwsLocation,
+    options: &Options,
 ) -> Result<Vec<Configuration>, Vec<InputError>> {
     std::thread::scope(|threads| {
         // The caller's stack may be too small for nesting that the limits allow.
         let thread = std::thread::Builder::new().stack_size(limits::STACK_BYTES);
-        let started = thread.spawn_scoped(threads, || evaluate_roots(directories, &Loader::new(files), location));
+        let started = thread.spawn_scoped(threads, || evaluate_roots(directories, &Loader::new(files), options));
         let started = started.map_err(|error| vec![InputError::new(format!("cannot start a thread: {error}"))])?;
         started.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     })
@@ -31,15 +31,19 @@ pub fn evaluate(
 fn evaluate_roots(
     directories: &[PathBuf],
     loader: &Loader,
-    location: &AwsLocation,
+    options: &Options,
 ) -> Result<Vec<Configuration>, Vec<InputError>> {
     let directories: BTreeSet<_> = directories.iter().map(|directory| join(directory, "")).collect();
     let called: BTreeSet<_> = directories.iter().flat_map(|directory| local_calls(directory, loader)).collect();
-    let (inner, outer): (Vec<_>, Vec<_>) = directories.iter().partition(|directory| called.contains(*directory));
+    let is_root = |directory: &PathBuf| {
+        !called.contains(directory) || loader.module(directory).is_ok_and(|module| module.has_backend)
+    };
+    let (outer, inner): (Vec<_>, Vec<_>) = directories.iter().partition(|directory| is_root(directory));
+    let around = Neighbourhood::of(outer.iter().copied());
     let (mut configurations, mut errors, mut reached) = (Vec::new(), Vec::new(), BTreeSet::new());
     // What no root reaches is a ring of modules that call each other. It must not vanish.
     for root in outer.into_iter().chain(inner) {
-        if reached.contains(root) {
+        if reached.contains(root) && !is_root(root) {
             continue;
         }
         let mut pending = vec![root.clone()];
@@ -48,7 +52,7 @@ fn evaluate_roots(
                 pending.extend(local_calls(&directory, loader));
             }
         }
-        match eval::root(root, loader, location) {
+        match eval::root(root, loader, options, &around) {
             Ok(configuration) => configurations.push(configuration),
             Err(found) => {
                 let new: Vec<_> = found.into_iter().filter(|error| !errors.contains(error)).collect();

@@ -1,6 +1,6 @@
 //! Finds and parses feature files, and flattens them into scenarios.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use cucumber::feature::Ext as _;
@@ -86,12 +86,14 @@ fn flatten(file: &File, folders: &[PathBuf]) -> Result<Vec<Planned>, InputError>
     let feature = parse(file)?;
     let ruled = feature.rules.iter().flat_map(|rule| rule.scenarios.iter().map(move |scenario| (Some(rule), scenario)));
     let scenarios: Vec<_> = feature.scenarios.iter().map(|scenario| (None, scenario)).chain(ruled).collect();
+    let mut names = HashMap::<_, usize>::new();
+    scenarios.iter().for_each(|(_, scenario)| *names.entry(&scenario.name).or_default() += 1);
     let planned = scenarios.iter().map(|&(rule, scenario)| {
         let backgrounds = || feature.background.iter().chain(rule.and_then(|rule| rule.background.as_ref()));
         let prose = [&feature.description, &scenario.description].into_iter();
         let prose = prose.chain(rule.map(|rule| &rule.description)).chain(backgrounds().map(|one| &one.description));
         let row = scenario.examples.first().and_then(|examples| examples.table.as_ref()?.rows.get(1));
-        let shares_name = scenarios.iter().filter(|(_, other)| other.name == scenario.name).count() > 1;
+        let shares_name = names.get(&scenario.name) > Some(&1);
         Planned {
             feature: feature.name.clone(),
             name: match row {

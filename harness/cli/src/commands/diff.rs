@@ -3,10 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use seatrial_inputs::{Inputs, LoadOptions};
-use seatrial_report::Relation;
+use seatrial_report::{Relation, Severity};
 
 use crate::exit::{Exit, Failure, Outcome};
-use crate::load::{describe, reader};
+use crate::load::{SourceArgs, describe, remarks};
 use crate::output::{self, OutputArgs};
 
 const EXAMPLES: &str = "\
@@ -30,15 +30,18 @@ pub(crate) struct Args {
     region: Option<String>,
     #[command(flatten)]
     output: OutputArgs,
+    #[command(flatten)]
+    source: SourceArgs,
 }
 
 pub(crate) fn run(args: Args) -> Outcome {
-    let reader = reader(args.account, args.region);
+    let reader = args.source.reader(args.account, args.region);
     let (old, new) = sides([&reader; 2], &args.old, args.new.as_deref())?;
     if args.output.verbose {
         describe(&old).1.iter().chain(&describe(&new).1).for_each(|line| output::say(line));
     }
-    let comparison = seatrial_gate::diff(&old, &new)?;
+    let mut comparison = seatrial_gate::diff(&old, &new)?;
+    comparison.unknown.extend(remarks(&[&old, &new]).into_iter().filter(|it| it.severity == Severity::Unknown));
     args.output.write(&comparison)?;
     Ok(match comparison.relation() {
         _ if comparison.differs() => Exit::Fail,

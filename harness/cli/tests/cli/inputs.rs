@@ -1,1 +1,65 @@
-//! Files as people save them.
+//! Files as people save them, and what Terraform is told beside them.
+
+use rstest::rstest;
+
+use crate::gate::{allow, rules};
+use crate::support::{Project, command, finish};
+
+const SOURCE: &str = r#"
+variable "action" { default = "s3:GetObject" }
+resource "aws_iam_policy" "p" {
+  policy = jsonencode({ Version = "2012-10-17", Statement = [{ Effect = "Allow", Action = var.action, Resource = "*" }] })
+}
+"#;
+
+#[rstest]
+#[case::no_environment_chosen(&[], 3)]
+#[case::the_one_that_changes(&["--var-file", "env/prod.tfvars"], 1)]
+#[case::another(&["--var-file", "env/dev.tfvars"], 0)]
+#[case::a_value(&["--var", "action=s3:ListBucket"], 0)]
+#[case::a_misspelt_file(&["--var", "action=s3:ListBucket", "--var-file", "env/prd.tfvars"], 3)]
+#[case::a_misspelt_name(&["--var-file", "env/dev.tfvars", "--var", "actoin=*"], 3)]
+fn each_side_has_its_own_variable_files(#[case] options: &[&str], #[case] code: i32) {
+    let project = Project::new(&[]);
+    for (side, action) in [("old", "s3:Get*"), ("new", "s3:*")] {
+        project.write(&format!("{side}/main.tf"), SOURCE);
+        project.write(&format!("{side}/env/dev.tfvars"), "");
+        project.write(&format!("{side}/env/prod.tfvars"), format!("action = \"{action}\""));
+    }
+    for name in ["diff", "gate"] {
+        project.seatrial(&[&[name, "old", "new"], options].concat()).exits(code);
+    }
+}
+
+#[test]
+fn a_value_in_the_environment_is_neither_missed_nor_shown() {
+    let project = Project::new(&[("main.tf", SOURCE), ("p.json", &allow("s3:GetObject", "*"))]);
+    let mut diff = command(project.path());
+    diff.args(["diff", "p.json", "main.tf"]);
+    finish(&mut diff, "").exits(0);
+    let ran = finish(diff.env("TF_VAR_action", "s3:hunter2"), "").exits(3).says("`TF_VAR_action` is set");
+    assert!(!ran.to_string().contains("hunter2"));
+}
+
+#[test]
+fn the_config_can_vouch_for_a_module_and_give_variables() {
+    let project = Project::new(&[("main.tf", &format!("{SOURCE}module \"dns\" {{ source = \"acme/dns/aws\" }}\n"))]);
+    project.seatrial(&["check"]).exits(3).says("--skip-module acme/dns/aws");
+    project.write("seatrial.toml", "version = 1\nskip-module = 'acme/dns/aws'\nvar = { action = 'no-service' }");
+    project.seatrial(&["check"]).exits(1).says("no-service");
+    let ran = project.seatrial(&["check", "--var", "action=s3:ListBucket", "--format", "json"]).exits(0);
+    assert!(rules(&ran, "note").contains(&"module-skipped".into()));
+}
+
+#[test]
+fn files_from_powershell_give_the_same_result() {
+    let project = Project::new(&[("p.json", &allow("s3:ListBucket", "*"))]);
+    let config = "version = 1\nvar-file = 'new/prod.tfvars'\n";
+    for (name, text) in
+        [("new/main.tf", SOURCE), ("new/prod.tfvars", "action = \"s3:ListBucket\"\n"), ("seatrial.toml", config)]
+    {
+        let saved = format!("\u{feff}{}", text.replace('\n', "\r\n"));
+        project.write(name, saved.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>());
+    }
+    project.seatrial(&["gate", "p.json", "new"]).exits(0);
+}

@@ -26,6 +26,8 @@ const PATCHED: [&str; 12] = [
     "roleName",
     "user",
 ];
+/// Where a resource has its fields. Of a field in both, the later counts.
+const PARTS: [&str; 2] = ["initProvider", "forProvider"];
 /// A key that every resource of one composition has.
 const SAME_CONTROLLER: &str = "same controller";
 
@@ -34,8 +36,14 @@ pub(super) fn is_iam(group: &str) -> bool {
 }
 
 pub(super) fn read(object: &Object, assembly: &mut Assembly) {
-    let Some(fields) = object.node.at(&["spec", "forProvider"]) else { return };
-    Resource { object, name: object.name(), fields, holes: &Holes::default() }.read(assembly);
+    let Some(given) = PARTS.into_iter().rev().find_map(|part| object.node.at(&["spec", part])) else { return };
+    let fields =
+        given.as_map().map_or_else(|| given.clone(), |_| Node::new(Value::Map(fields(object)), given.span.clone()));
+    Resource { object, name: object.name(), fields: &fields, holes: &Holes::default() }.read(assembly);
+}
+
+fn fields(object: &Object) -> Vec<Entry> {
+    PARTS.into_iter().filter_map(|part| object.node.at(&["spec", part])?.as_map()).flatten().cloned().collect()
 }
 
 struct Resource<'a> {
@@ -164,7 +172,7 @@ pub(super) fn read_composition(composition: &Object, inputs: &mut Inputs) {
                 Some(name) => patch_sets.get(name).into_iter().flatten().map(|(_, patch)| *patch).collect(),
                 None => vec![patch],
             });
-            let mut fields = base.node.at(&["spec", "forProvider"]).and_then(Node::as_map).unwrap_or_default().to_vec();
+            let mut fields = fields(&base);
             fields.extend(last_patches(patches).into_iter().map(|(field, patch)| patched(field, patch, &mut holes)));
             let name = format!(
                 "{}/{}",
@@ -197,7 +205,8 @@ fn last_patches<'a>(patches: impl Iterator<Item = &'a Node>) -> Vec<(&'static st
 }
 
 fn destination(patch: &Node) -> Option<&str> {
-    text(patch, "toFieldPath").or_else(|| text(patch, "fromFieldPath"))?.strip_prefix("spec.forProvider.")
+    let path = text(patch, "toFieldPath").or_else(|| text(patch, "fromFieldPath"))?.strip_prefix("spec.")?;
+    PARTS.into_iter().find_map(|part| path.strip_prefix(part)?.strip_prefix('.'))
 }
 
 fn patched(field: &str, patch: &Node, holes: &mut Holes) -> Entry {

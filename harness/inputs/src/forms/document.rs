@@ -1,6 +1,7 @@
 //! A policy document, in the wrappings that tools give it.
 
 use percent_encoding::percent_decode_str;
+use seatrial_iam::PolicyKind;
 use seatrial_source::{Entry, InputError, Node, Value, parse_json_within};
 
 use super::fields::{entry, string};
@@ -31,6 +32,41 @@ pub(crate) fn within_limit(document: Node) -> Result<Node, InputError> {
         return Err(InputError::at(&document.span, format!("the policy holds more than the limit of {VALUES} values")));
     }
     Ok(document)
+}
+
+/// A statement that may be absent is one whose condition is unknown: it matters only for the requests it matches.
+pub(crate) fn doubt_statement(statement: &mut Node, why: &str) {
+    let Value::Map(entries) = &mut statement.value else { return };
+    // Two statements that are never there together may share a Sid.
+    entries.retain(|entry| !matches!(entry.key.as_str(), Some("Condition" | "Sid")));
+    let condition = Node::unknown(format!("the statement may be absent: {why}"), statement.span.clone());
+    entries.push(entry("Condition", condition));
+}
+
+/// A document none of whose statements is sure to apply.
+pub(crate) fn doubt(mut document: Node, why: &str) -> Node {
+    statements(&mut document).iter_mut().for_each(|statement| doubt_statement(statement, why));
+    document
+}
+
+/// A policy that names no resource at all, as that of an ECR repository does, is about the one that holds it.
+pub(crate) fn on_own_resource(mut document: Node) -> Node {
+    if PolicyKind::infer(&document) == PolicyKind::Trust {
+        for statement in statements(&mut document) {
+            let Value::Map(entries) = &mut statement.value else { continue };
+            entries.push(entry("Resource", string("*", &statement.span)));
+        }
+    }
+    document
+}
+
+fn statements(document: &mut Node) -> &mut [Node] {
+    let Value::Map(entries) = &mut document.value else { return &mut [] };
+    match entries.iter_mut().rfind(|entry| entry.key.as_str() == Some("Statement")) {
+        Some(Entry { value: Node { value: Value::List(all), .. }, .. }) => all,
+        Some(entry) => std::slice::from_mut(&mut entry.value),
+        None => &mut [],
+    }
 }
 
 fn is_url_encoded(text: &str) -> bool {

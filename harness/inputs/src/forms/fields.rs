@@ -21,10 +21,11 @@ pub(crate) fn items<'a>(node: &'a Node, key: &str) -> &'a [Node] {
     set(node, key).map_or(&[], |value| value.as_list().unwrap_or(std::slice::from_ref(value)))
 }
 
-/// The keys and values of a field that is an object.
+/// The keys and values of a field that is an object. One that is unknown counts as one value, so that it is never lost.
 pub(crate) fn pairs<'a>(node: &'a Node, key: &str) -> impl Iterator<Item = (&'a str, &'a Node)> + use<'a> {
     let entries = node.get(key).and_then(Node::as_map).unwrap_or_default();
-    entries.iter().map(|entry| (entry.key.as_str().unwrap_or_default(), &entry.value))
+    let unknown = node.entry(key).map(|entry| ("", &entry.value)).filter(|(_, value)| value.as_unknown().is_some());
+    entries.iter().map(|entry| (entry.key.as_str().unwrap_or_default(), &entry.value)).chain(unknown)
 }
 
 pub(crate) fn is_true(node: &Node, key: &str) -> bool {

@@ -35,7 +35,7 @@ pub(super) fn is_kustomization(document: &Node, file: &str) -> bool {
 }
 
 /// Accepts one that only lists what lies in its own folder.
-pub(super) fn require_plain(kustomization: &Node) -> Result<(), InputError> {
+pub(crate) fn require_plain(kustomization: &Node) -> Result<(), InputError> {
     let help = "build it and give the result: `kustomize build FOLDER | seatrial check -`";
     for entry in kustomization.as_map().unwrap_or_default() {
         let key = entry.key.as_str().unwrap_or_default();
@@ -48,13 +48,16 @@ pub(super) fn require_plain(kustomization: &Node) -> Result<(), InputError> {
     let is_elsewhere = |path: &str| {
         path.contains([':', '?']) || path.starts_with("github.com/") || Path::new(path).iter().any(|part| part == "..")
     };
-    let mut resources = items(kustomization, "resources").iter().chain(items(kustomization, "bases"));
-    match resources.find(|resource| resource.as_str().is_none_or(is_elsewhere)) {
+    match resources(kustomization).find(|resource| resource.as_str().is_none_or(is_elsewhere)) {
         Some(resource) => {
             Err(InputError::at(&resource.span, "kustomize takes manifests from outside this folder").with_help(help))
         }
         None => Ok(()),
     }
+}
+
+pub(crate) fn resources(kustomization: &Node) -> impl Iterator<Item = &Node> {
+    items(kustomization, "resources").iter().chain(items(kustomization, "bases"))
 }
 
 /// The files that one names as patches, which look like objects and are only parts of them.

@@ -2,7 +2,7 @@
 
 mod ack;
 mod aws_cli;
-mod cloudformation;
+pub(crate) mod cloudformation;
 mod crossplane;
 pub(crate) mod document;
 mod eksctl;
@@ -12,6 +12,7 @@ mod kops;
 pub(crate) mod kubernetes;
 pub(crate) mod kustomize;
 mod plan;
+mod wrapped;
 
 use std::collections::HashSet;
 
@@ -30,7 +31,7 @@ pub(crate) struct Reading {
 
 impl Reading {
     /// Each policy once.
-    fn policies(&self) -> impl Iterator<Item = &NamedPolicy> {
+    pub(crate) fn policies(&self) -> impl Iterator<Item = &NamedPolicy> {
         let roles = self.inputs.roles.iter().chain(self.shared.roles());
         let of_roles = roles.flat_map(|role| role.all_policies().chain(&role.trust));
         let mut seen = HashSet::new();
@@ -66,7 +67,7 @@ pub(crate) fn read(
     if let Some(span) = foreign {
         return Err(InputError::at(&span, "this document is no policy, and has no `apiVersion` and no `kind`"));
     }
-    read_iam_of_objects(&mut reading);
+    read_within_objects(&mut reading);
     let detail = describe(form, &reading);
     Ok(Some((reading, detail)))
 }
@@ -93,16 +94,20 @@ fn read_document(
         cloudformation::read(&template, &mut reading.inputs)?;
         return Ok(Some("CloudFormation template"));
     }
+    if reading.inputs.parameters.read_file(&document) {
+        return Ok(Some("parameters for CloudFormation"));
+    }
     match plan::read(&document, &mut reading.inputs)? {
         None => aws_cli::read(&document, file.name(), reading),
         form => Ok(form),
     }
 }
 
-/// The objects stay objects too.
-fn read_iam_of_objects(reading: &mut Reading) {
+/// The roles and policies that objects hold. The objects stay objects too.
+pub(crate) fn read_within_objects(reading: &mut Reading) {
     let objects = std::mem::take(&mut reading.inputs.objects);
     for object in &objects {
+        reading.inputs.unread.extend(wrapped::find(object));
         match (object.group(), object.kind()) {
             ("eksctl.io", "ClusterConfig") => eksctl::read(&object.node, &mut reading.inputs),
             ("kops.k8s.io" | "kops", "Cluster") => kops::read(object, &mut reading.inputs),

@@ -4,11 +4,10 @@ use seatrial_iam::PolicyKind;
 use seatrial_source::{Entry, Node, Value as Tree};
 use seatrial_terraform::Value;
 
-use crate::forms::document::is_policy;
-use crate::forms::fields::entry;
+use crate::forms::document::{doubt_statement, is_policy};
 
-/// The document in a string. With a doubt, none of its statements is sure to apply.
-pub(super) fn tree(text: &Value, kind: Option<PolicyKind>, doubt: Option<&str>) -> Node {
+/// The document in a string.
+pub(super) fn tree(text: &Value, kind: Option<PolicyKind>) -> Node {
     // Whoever parses the policy reports text that is not JSON.
     let Ok(document) = text.decode_json() else { return text.to_node() };
     let mut node = document.to_node();
@@ -20,23 +19,18 @@ pub(super) fn tree(text: &Value, kind: Option<PolicyKind>, doubt: Option<&str>) 
         list @ Tree::List(_) => (document.flattened(), list),
         _ => return node,
     };
-    if doubt.is_some() || !document.is_known() {
-        *place = Tree::List(statements.into_iter().map(|it| statement(it, kind, doubt)).collect());
+    if !document.is_known() {
+        *place = Tree::List(statements.into_iter().map(|it| statement(it, kind)).collect());
     }
     node
 }
 
-/// A statement that may be absent is one whose condition is unknown: it matters only for the requests it matches.
-fn statement(value: &Value, kind: Option<PolicyKind>, doubt: Option<&str>) -> Node {
-    let own_doubt = value.optional().and(value.why_unknown());
+fn statement(value: &Value, kind: Option<PolicyKind>) -> Node {
     let mut node = value.optional().unwrap_or(value).to_node();
     let Tree::Map(entries) = &mut node.value else { return node };
     drop_what_would_be_refused(entries, kind);
-    if let Some(why) = own_doubt.as_deref().or(doubt) {
-        // Two statements that are never there together may share a Sid.
-        entries.retain(|entry| !matches!(entry.key.as_str(), Some("Condition" | "Sid")));
-        entries
-            .push(entry("Condition", Node::unknown(format!("the statement may be absent: {why}"), node.span.clone())));
+    if let Some(why) = value.optional().and(value.why_unknown()) {
+        doubt_statement(&mut node, &why);
     }
     node
 }
@@ -65,9 +59,6 @@ fn drop_what_would_be_refused(entries: &mut Vec<Entry>, kind: Option<PolicyKind>
 pub(super) fn find(value: &Value) -> Vec<Node> {
     match value.members() {
         Some(members) => members.into_iter().flat_map(find).collect(),
-        None => Some(tree(value, None, None))
-            .filter(|node| node.as_str().is_none() && is_policy(node))
-            .into_iter()
-            .collect(),
+        None => Some(tree(value, None)).filter(|node| node.as_str().is_none() && is_policy(node)).into_iter().collect(),
     }
 }

@@ -6,8 +6,9 @@ mod iam;
 use std::path::PathBuf;
 
 use seatrial_source::InputError;
-use seatrial_terraform::{AwsLocation, Configuration, Files, ModuleCall};
+use seatrial_terraform::{Configuration, Files, Options};
 
+use crate::forms::{self, Reading};
 use crate::{Inputs, Object, Unread};
 
 /// The kinds of `kubernetes_*` resource that some check reads. Others are converted only in part.
@@ -23,24 +24,48 @@ const KINDS: [&str; 9] = [
     "IngressClass",
 ];
 
-/// Reads the directories that hold `*.tf` or `*.tf.json`.
-pub(crate) fn read(directories: &[PathBuf], files: &dyn Files, inputs: &mut Inputs) -> Result<(), Vec<InputError>> {
-    let mut location = AwsLocation::default();
-    (location.account, location.region) = (inputs.options.account.clone(), inputs.options.region.clone());
-    for configuration in seatrial_terraform::evaluate(directories, files, &location)? {
-        iam::read(&configuration, inputs);
-        read_objects(&configuration, inputs);
-        inputs.unread.extend(configuration.module_calls.iter().filter_map(unread_module));
-        inputs.terraform.push(configuration);
+/// Reads directories of source. `loose_files` are the variable files that lie beside none.
+pub(crate) fn read(
+    directories: &[PathBuf],
+    loose_files: Vec<PathBuf>,
+    files: &dyn Files,
+    reading: &mut Reading,
+) -> Result<(), Vec<InputError>> {
+    let given = reading.inputs.options.clone();
+    let mut options = Options::default();
+    (options.account, options.region, options.workspace) = (given.account, given.region, given.workspace);
+    (options.variables, options.variable_files) = (given.variables, given.variable_files);
+    (options.set_by_environment, options.loose_files) = (given.set_by_environment, loose_files);
+    for configuration in seatrial_terraform::evaluate(directories, files, &options)? {
+        iam::read(&configuration, &mut reading.inputs);
+        read_objects(&configuration, &mut reading.inputs);
+        note_unread(&configuration, &mut reading.inputs);
+        reading.inputs.terraform.push(configuration);
     }
+    forms::read_within_objects(reading);
     Ok(())
 }
 
-fn unread_module(call: &ModuleCall) -> Option<Unread> {
-    let unread = Unread::new(call.span.clone(), format!("`{}` was not read: {}", call.address, call.unread.as_ref()?));
-    Some(
-        unread.with_help("run `terraform get -update` in its root module, or give a plan: `terraform show -json PLAN`"),
-    )
+fn note_unread(configuration: &Configuration, inputs: &mut Inputs) {
+    for call in &configuration.module_calls {
+        let Some(why) = &call.unread else { continue };
+        let unread = |why: &str| Unread::new(call.span.clone(), format!("`{}` was not read: {why}", call.address));
+        let unpinned = call.source.split('?').next().unwrap_or_default();
+        if call.grants_nothing {
+            inputs.set_aside.push(unread("it makes no role or policy with these arguments"));
+        } else if inputs.options.skipped_modules.iter().any(|skipped| skipped == unpinned || *skipped == call.source) {
+            inputs.set_aside.push(unread("`skip-module` says that it grants nothing"));
+        } else {
+            inputs.unread.push(unread(why).with_help(format!(
+                "run `terraform get -update` in its root module, or give a plan: `terraform show -json PLAN`; \
+                 if it makes no role, policy or Kubernetes object, pass `--skip-module {unpinned}`"
+            )));
+        }
+    }
+    for span in &configuration.shadowed {
+        let reason = "Terraform reads this file, and OpenTofu reads its `.tofu` namesake, which was judged";
+        inputs.unread.push(Unread::new(span.clone(), reason).with_help("keep one of the two, or give a plan"));
+    }
 }
 
 fn read_objects(configuration: &Configuration, inputs: &mut Inputs) {

@@ -23,7 +23,7 @@ fn a_policy_version_is_read_encoded_or_not() {
 #[test]
 fn the_outputs_about_one_role_come_together() {
     let get_role = json!({"Role": {"RoleName": "r", "AssumeRolePolicyDocument": trust()}}).to_string();
-    let inline = |action| json!({"RoleName": "r", "PolicyName": "p", "PolicyDocument": allows(action)}).to_string();
+    let inline = |action| json!({"RoleName": "r", "PolicyName": action, "PolicyDocument": allows(action)}).to_string();
     let alone = read("role.json", &get_role);
     assert!(alone.roles.is_empty());
     assert_eq!(alone.policies[0].kind, PolicyKind::Trust);

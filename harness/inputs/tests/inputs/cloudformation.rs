@@ -2,7 +2,7 @@
 
 use rstest::rstest;
 use seatrial_iam::Decision::{self, Allow, ImplicitDeny, Unknown};
-use seatrial_inputs::LoadOptions;
+use seatrial_inputs::{Inputs, LoadOptions};
 use serde_json::json;
 
 use crate::folders::folder;
@@ -98,7 +98,7 @@ fn json_inside_sub_keeps_its_lines_and_iams_variables() {
 #[rstest]
 #[case("IsProd", "aaad")]
 #[case("IsTest", "aadd")]
-#[case("IsOpen", "uuuu")]
+#[case("IsOpen", "aaud")]
 fn policies_find_their_role(#[case] condition: &str, #[case] expected: &str) {
     let resource = |id: &str, kind: &str, rest: &str| {
         format!(
@@ -129,6 +129,8 @@ fn a_template_is_found_in_what_the_cli_prints() {
 #[case("  'Fn::ForEach::R': []", "macro")]
 #[case("  F: {Type: 'AWS::Serverless::Function', Properties: {Policies: [AdministratorAccess]}}", "serverless")]
 #[case("  S: {Type: 'AWS::CloudFormation::Stack'}", "nested stack")]
+#[case("  M: {Type: 'Acme::Iam::Admin::MODULE'}", "module")]
+#[case("  {}\nTransform: [AWS::LanguageExtensions, AddAdmin]", "macro may rewrite")]
 fn what_only_cloudformation_expands_is_unread(#[case] resource: &str, #[case] cause: &str) {
     let inputs = read("stack.yaml", &format!("AWSTemplateFormatVersion: 2010-09-09{HEAD}{resource}"));
     assert!(inputs.unread[0].reason.contains(cause), "{:?}", inputs.unread);
@@ -139,4 +141,20 @@ fn expansion_is_bounded() {
     let doubled =
         (0..40).fold("'x'".to_owned(), |inner, _| format!("!Sub ['${{a}}${{a}}${{a}}${{a}}', {{a: {inner}}}]"));
     assert!(refusal("stack.yaml", &with_resource(&doubled)).message.contains("expands to more than"));
+}
+
+#[rstest]
+#[case::cli(r#"[{"ParameterKey": "Stage", "ParameterValue": "a"}]"#, 1)]
+#[case::pipeline(r#"{"Parameters": {"Stage": "a"}}"#, 1)]
+#[case::git_sync(r#"{"template-file-path": "stack.yaml", "parameters": {"Stage": "a"}}"#, 1)]
+#[case::the_default(r#"{"Parameters": {"Stage": "prod"}}"#, 0)]
+#[case::not_used(r#"{"Parameters": {"Names": "c"}}"#, 0)]
+fn a_parameter_file_puts_a_default_in_doubt_until_a_value_is_given(#[case] file: &str, #[case] unread: usize) {
+    let folder = folder(&[("stack.yaml", &with_resource("!Sub 'arn:aws:s3:::${Stage}'")), ("values.json", file)]);
+    let mut options = LoadOptions::default();
+    assert_eq!(options.load(&[folder.path().to_owned()]).unwrap().unread.len(), unread);
+    options.variables.push(("Stage".into(), "a".into()));
+    let inputs = options.load(&[folder.path().to_owned()]).unwrap();
+    assert_eq!(decide_on(role(&inputs, "R"), "s3:A", "arn:aws:s3:::a"), Allow);
+    assert!(inputs.unread.is_empty() && Inputs::unused_options(&[&inputs]).is_empty());
 }

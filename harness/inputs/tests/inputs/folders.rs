@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use seatrial_inputs::{Inputs, Snapshot, load, load_from};
+use seatrial_inputs::{Inputs, LoadOptions, Snapshot, load};
 use tempfile::TempDir;
 
 use crate::{POLICY, SERVICE, object_names};
@@ -110,11 +110,43 @@ impl Snapshot for Revision {
 #[test]
 fn a_snapshot_is_walked_like_a_folder() {
     let names = |path: PathBuf| -> Vec<_> {
-        load_from(&Revision, &[path]).unwrap().policies.into_iter().map(|policy| policy.name).collect()
+        LoadOptions::default()
+            .load_from(&Revision, &[path])
+            .unwrap()
+            .policies
+            .into_iter()
+            .map(|policy| policy.name)
+            .collect()
     };
     assert_eq!(names("./a/".into()), ["main:a/p.json"]);
     assert_eq!(names(std::env::current_dir().unwrap().join("a")), ["main:a/p.json"]);
     assert_eq!(names(".".into()), ["main:a/p.json", "main:ab/p.json", "main:top.json"]);
     assert_eq!(names("..".into()).len(), 4);
     assert!(names("new.json".into()).is_empty());
+}
+
+#[test]
+fn a_policy_does_not_hide_behind_its_name_its_start_or_escapes() {
+    let stack =
+        "Description: x\nResources:\n  P: {Type: 'AWS::IAM::ManagedPolicy', Properties: {PolicyDocument: {}}}\n";
+    let inputs = walk(&folder(&[
+        ("a.cfn", stack),
+        ("b.template", stack),
+        ("commented", &format!("{}{stack}", "# licence\n".repeat(500))),
+        ("escaped.json", r#"{"\u0053tatement": {"\u0045ffect": "Allow", "Action": "*", "Resource": "*"}}"#),
+    ]));
+    assert_eq!(inputs.policies.len(), 4);
+}
+
+#[test]
+fn a_template_that_would_parse_is_still_a_template() {
+    let inputs = walk(&folder(&[("p.json.j2", &POLICY.replace('*', "arn:aws:s3:::{{ bucket }}"))]));
+    assert!(inputs.policies.is_empty());
+    assert_eq!(inputs.unread[0].reason, "this is a template that has not been rendered");
+}
+
+#[test]
+fn a_file_past_the_limit_is_unread_whatever_it_starts_with() {
+    let inputs = walk(&folder(&[("p.json", &(" ".repeat(64 << 20) + POLICY))]));
+    assert_eq!(inputs.unread[0].reason, "the file is larger than the limit of 64 MiB");
 }

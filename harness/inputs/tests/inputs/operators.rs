@@ -120,8 +120,10 @@ fn a_composition_function_that_makes_iam_is_unread() {
 #[rstest]
 #[case("resources: [service.yaml]", 0)]
 #[case("resources: [service.yaml]\ncommonAnnotations: {a: b}", 1)]
+#[case("resources: [./service.yaml]", 0)]
+#[case("resources: []", 1)]
 #[case("resources: ['https://example.com/all.yaml']", 1)]
-fn a_kustomization_is_unread_if_it_changes_anything(#[case] text: &str, #[case] unread: usize) {
+fn a_kustomization_is_unread_if_it_changes_or_leaves_out_anything(#[case] text: &str, #[case] unread: usize) {
     let inputs = walk(&folder(&[("kustomization.yaml", text), ("service.yaml", SERVICE)]));
     assert_eq!((inputs.objects.len(), inputs.unread.len()), (1, unread));
 }
@@ -130,4 +132,23 @@ fn a_kustomization_is_unread_if_it_changes_anything(#[case] text: &str, #[case] 
 fn a_kustomize_patch_is_not_taken_for_an_object() {
     let inputs = walk(&folder(&[("kustomization.yaml", "patches: [{path: ./part.yaml}]"), ("part.yaml", SERVICE)]));
     assert_eq!((inputs.objects.len(), inputs.unread.len()), (0, 1));
+}
+
+#[rstest]
+#[case("{apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, roleRef: {name: admin}}", 1)]
+#[case("{apiVersion: iam.services.k8s.aws/v1alpha1, kind: Role, spec: {}}", 1)]
+#[case("{apiVersion: rbac.authorization.k8s.io/v1, kind: Role, name: only-a-reference}", 0)]
+#[case("{apiVersion: v1, kind: ConfigMap, data: {}}", 0)]
+fn access_within_another_object_is_unread(#[case] inner: &str, #[case] unread: usize) {
+    let spec = format!("spec: {{forProvider: {{manifest: {inner}}}}}");
+    let inputs = read("o.yaml", &object("kubernetes.crossplane.io/v1alpha2", "Object", "name: o", &spec));
+    assert_eq!(inputs.unread.len(), unread);
+}
+
+#[test]
+fn crossplane_makes_a_role_with_its_initial_fields_too() {
+    let spec =
+        format!("spec: {{forProvider: {{}}, initProvider: {{inlinePolicy: [{{policy: '{}'}}]}}}}", allows("s3:A"));
+    let inputs = read("r.yaml", &object("iam.aws.upbound.io/v1beta1", "Role", "name: r", &spec));
+    assert_eq!(decisions(role(&inputs, "r"), ACTIONS), "ad");
 }

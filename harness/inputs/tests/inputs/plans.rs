@@ -238,7 +238,7 @@ fn roles_and_bindings_become_manifests_and_nothing_else_does() {
     });
     let role = |verb| {
         let rules = json!([{"apiGroups": [""], "verbs": [verb]}]);
-        json!({"apiVersion": format!("{rbac}/v1"), "kind": "Role", "metadata": {"name": "r"}, "rules": rules})
+        json!({"apiVersion": format!("{rbac}/v1"), "kind": "Role", "metadata": {"name": "r", "namespace": "default"}, "rules": rules})
     };
     let after = plan(&changes, json!({}));
     assert_eq!(manifests(&after), json!([whole, binding, role("list")]));
@@ -258,4 +258,34 @@ fn a_failed_plan_is_unread() {
 fn what_is_nearly_a_plan_is_refused_by_name(#[case] text: &str, #[case] cause: &str) {
     let error = refusal("plan.json", text);
     assert!(error.message.contains(cause), "{error}");
+}
+
+#[rstest]
+#[case("kubectl_manifest.m", json!({"yaml_body_parsed": true}))]
+#[case("kubernetes_manifest.m", json!({"manifest": true}))]
+#[case("awscc_iam_role.r", json!({}))]
+#[case("aws_cloudformation_stack.s", json!({}))]
+fn what_may_grant_anything_is_unread_unless_the_plan_leaves_it_alone(#[case] address: &str, #[case] unknown: Value) {
+    let mut resource = create(address, json!({}), unknown);
+    assert!(plan(&[resource.clone()], json!({})).unread[0].reason.contains(address));
+    resource["change"]["actions"] = json!(["no-op"]);
+    assert_eq!(plan(&[resource], json!({})).unread, []);
+}
+
+#[test]
+fn a_policy_in_any_resource_is_read() {
+    let open = json!({"Statement": {"Effect": "Allow", "Principal": "*", "Action": "ecr:BatchGetImage"}}).to_string();
+    let changes = [
+        create("aws_ecr_repository_policy.p", json!({"policy": open}), json!({})),
+        create("aws_sqs_queue.q", json!({"policy": open}), json!({})),
+        create(
+            "aws_iam_user_policy_attachments_exclusive.u",
+            json!({"user_name": "u", "policy_arns": [ARN]}),
+            json!({}),
+        ),
+    ];
+    let inputs = plan(&changes, json!({}));
+    let kinds: Vec<_> = inputs.policies.iter().map(|policy| policy.policy().map(|_| policy.kind)).collect();
+    assert_eq!(kinds, [Ok(PolicyKind::Resource), Ok(PolicyKind::Resource)]);
+    assert_eq!(role(&inputs, "user/u").policies[0].kept_elsewhere(), Some(ARN));
 }

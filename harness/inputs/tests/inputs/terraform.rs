@@ -5,6 +5,7 @@ use seatrial_iam::{Decision, PolicyKind, Request};
 use seatrial_inputs::{Inputs, LoadOptions};
 use serde_json::json;
 
+use crate::folders::{folder, walk};
 use crate::{allows, decide_on, decisions, object_names, read, role};
 
 const ROLE: &str = r#"
@@ -19,9 +20,9 @@ resource "aws_iam_role" "this" {
 fn decided(source: &str) -> String {
     let file = allows("s3:GetObject").to_string();
     let template = file.replace("s3:GetObject", "${action}");
-    let inputs =
-        Inputs::from_texts([("main.tf", &*format!("{ROLE}{source}")), ("p.json", &file), ("p.tftpl", &template)])
-            .unwrap();
+    let files = [("main.tf", format!("{ROLE}{source}")), ("p.json", file), ("p.tftpl", template)];
+    let inputs = Inputs::from_texts(files.into_iter().filter(|(name, _)| *name == "main.tf" || source.contains(name)));
+    let inputs = inputs.unwrap();
     assert_eq!(inputs.unread, []);
     decisions(role(&inputs, "lbc"), &["s3:GetObject", "s3:PutObject"])
 }
@@ -304,4 +305,95 @@ resource "kubectl_manifest" "unknown" { yaml_body = data.http.x.body }
     assert_eq!(ingress["metadata"]["annotations"], json!({"alb.ingress.kubernetes.io/target_type": "ip"}));
     assert_eq!(role["rules"], json!([{"nonResourceURLs": ["/healthz"], "verbs": ["get"]}]));
     assert!(inputs.unread[0].reason.starts_with("the object of `kubectl_manifest.unknown` was not read"));
+}
+
+/// An inline policy that allows `s3:ACTION`, with more arguments.
+fn grant(action: &str, arguments: &str) -> String {
+    format!(
+        "resource \"aws_iam_role_policy\" \"{action}\" {{\n role = \"lbc\"\n policy = jsonencode({})\n {arguments}\n}}\n",
+        allows(&format!("s3:{action}"))
+    )
+}
+
+#[rstest]
+#[case::one_name(&(grant("GetObject", "name = \"p\"") + &grant("PutObject", "name = \"p\"")), "uu")]
+#[case::two_names(&(grant("GetObject", "name = \"p\"") + &grant("PutObject", "name = \"q\"")), "aa")]
+#[case::ignored(&grant("GetObject", "lifecycle { ignore_changes = [policy] }"), "uu")]
+#[case::another_is_ignored(&grant("GetObject", "lifecycle { ignore_changes = [name] }"), "ad")]
+#[case::left_out(&(grant("GetObject", "") + &grant("PutObject", "") + r#"resource "aws_iam_role_policies_exclusive" "e" {
+  role_name    = "lbc"
+  policy_names = [aws_iam_role_policy.GetObject.name]
+}"#), "au")]
+fn what_an_apply_may_not_leave_in_place_is_in_doubt(#[case] source: &str, #[case] expected: &str) {
+    assert_eq!(decided(source), expected);
+}
+
+#[rstest]
+#[case("", "aa")]
+#[case("managed_policy_arns = [aws_iam_policy.p.arn]", "aa")]
+#[case("managed_policy_arns = []", "ua")]
+#[case("inline_policy {}", "au")]
+#[case("dynamic \"inline_policy\" {\n for_each = []\n content {}\n}", "aa")]
+fn a_role_that_lists_its_policies_removes_the_others(#[case] argument: &str, #[case] expected: &str) {
+    let attached = format!(
+        "resource \"aws_iam_policy\" \"p\" {{ policy = jsonencode({}) }}\n\
+         resource \"aws_iam_role_policy_attachment\" \"a\" {{\n role = \"lbc\"\n policy_arn = aws_iam_policy.p.arn\n}}\n",
+        allows("s3:A")
+    );
+    let source = ROLE.replace("  name ", &format!("{argument}\nname ")) + &attached + &grant("B", "");
+    assert_eq!(decisions(role(&read("main.tf", &source), "lbc"), &["s3:A", "s3:B"]), expected);
+}
+
+#[test]
+fn a_policy_from_another_root_module_goes_to_the_nearest_role_of_that_name() {
+    let files = [("dev/iam/main.tf", ROLE), ("prod/iam/main.tf", ROLE), ("prod/app/main.tf", &grant("A", ""))];
+    let inputs = Inputs::from_texts(files).unwrap();
+    assert_eq!(inputs.roles.iter().map(|role| decisions(role, &["s3:A"])).collect::<Vec<_>>(), ["d", "a"]);
+    assert_eq!(inputs.unread, []);
+
+    let inputs = Inputs::from_texts([files[0], files[1], ("app/main.tf", files[2].1)]).unwrap();
+    assert_eq!(inputs.unread[0].reason, "cannot tell which of the roles named `lbc` gets this policy");
+}
+
+#[rstest]
+#[case::deployed(&inline("file(\"p.json\")"), 0)]
+#[case::only_looked_at("output \"x\" { value = fileexists(\"p.json\") }", 1)]
+#[case::given_to_an_unread_module("module \"m\" {\n source = \"a/b/c\"\n policy = file(\"p.json\")\n}", 1)]
+fn a_policy_file_stands_alone_unless_the_source_deploys_it(#[case] source: &str, #[case] alone: usize) {
+    let inputs = walk(&folder(&[("main.tf", &format!("{ROLE}{source}")), ("p.json", crate::POLICY)]));
+    assert_eq!(inputs.policies.len(), alone);
+}
+
+#[test]
+fn opentofus_files_are_read_and_hide_nothing() {
+    let inputs = walk(&folder(&[("a/main.tofu", ROLE), ("a/versions.tofu", ""), ("a/versions.tf", "terraform {}")]));
+    assert_eq!((inputs.roles.len(), inputs.unread.len()), (1, 0));
+    let inputs = walk(&folder(&[("main.tofu", ""), ("main.tf", ROLE)]));
+    assert!(inputs.unread[0].reason.starts_with("Terraform reads this file"));
+}
+
+#[rstest]
+#[case::known("terraform-aws-modules/vpc/aws", "version = \"~> 5.0\"\n enable_flow_log = true", true)]
+#[case::with_a_role(
+    "terraform-aws-modules/vpc/aws",
+    "version = \"5.0.0\"\n create_flow_log_cloudwatch_iam_role = var.unknown",
+    false
+)]
+#[case::any_future_release("terraform-aws-modules/vpc/aws", "version = \">= 5\"", false)]
+#[case::a_fork("fork/vpc/aws", "version = \"5.0.0\"", false)]
+#[case::vouched_for("git::https://example.com/dns.git?ref=v1", "", true)]
+fn a_module_that_grants_nothing_need_not_be_installed(#[case] source: &str, #[case] rest: &str, #[case] aside: bool) {
+    let folder = folder(&[("main.tf", &format!("{ROLE}module \"m\" {{\n source = \"{source}\"\n {rest}\n}}\n"))]);
+    let mut options = LoadOptions::default();
+    options.skipped_modules.push("git::https://example.com/dns.git".into());
+    let inputs = options.load(&[folder.path().to_owned()]).unwrap();
+    assert_eq!((inputs.set_aside.len(), inputs.unread.len()), (usize::from(aside), usize::from(!aside)));
+}
+
+#[test]
+fn an_operators_role_in_a_manifest_resource_is_read() {
+    let spec = json!({"name": "r", "inlinePolicies": {"p": allows("s3:A").to_string()}});
+    let object = json!({"apiVersion": "iam.services.k8s.aws/v1alpha1", "kind": "Role", "spec": spec});
+    let inputs = read("main.tf", &format!("resource \"kubernetes_manifest\" \"r\" {{ manifest = {object} }}"));
+    assert_eq!(decisions(role(&inputs, "r"), &["s3:A", "s3:B"]), "ad");
 }

@@ -138,6 +138,10 @@ fn computed(to: &Reference, span: &Span) -> Value {
 }
 
 fn element(list: &List, key: &Value, doubts: &mut Doubts) -> Outcome {
+    // Terraform fails, unless a conditional has made a list of it.
+    if list.is_set && list.fixed > 0 {
+        return Err(Stop::Unknown("a set has no positions".into()));
+    }
     let position = match key.as_number() {
         Some(number) if number >= 0.0 && number.fract() == 0.0 => Some(number as usize),
         _ if key.is_known() => return failed("a list is indexed by a whole number"),

@@ -8,7 +8,7 @@ use seatrial_source::Span;
 
 use super::expression::within_limits;
 use super::{Evaluator, Instance, Outcome, Scope, Stop};
-use crate::syntax::{Block, Body, Expr};
+use crate::syntax::{Block, Body, Expr, Form};
 use crate::value::{Kind, Map, Reference, Value};
 use crate::{Resource, limits, providers};
 
@@ -36,7 +36,10 @@ impl Repetition {
     /// The value of the block's name, from those of its instances.
     pub(super) fn gather<'a>(self, mut values: impl Iterator<Item = (&'a Copy, Value)>, span: &Span) -> Value {
         match self {
-            Self::Single => values.next().map_or_else(|| Value::null(span), |(_, value)| value),
+            Self::Single => match values.next() {
+                Some((Copy { doubt: Some(reason), .. }, _)) => Value::unknown(reason.clone(), span),
+                only => only.map_or_else(|| Value::null(span), |(_, value)| value),
+            },
             Self::Count => Value::list(values.map(|(copy, value)| value.doubted(copy.doubt.as_ref())).collect(), span),
             Self::ForEach => {
                 let mut map = Map::default();
@@ -54,8 +57,12 @@ impl Evaluator<'_> {
             return Ok((Repetition::Count, self.counted(count, scope)?));
         }
         let Some(collection) = block.body.expr("for_each") else {
-            let only = Copy { scope: scope.clone(), key: Value::null(span), suffix: String::new(), doubt: None };
-            return Ok((Repetition::Single, vec![only]));
+            // OpenTofu's way to say none or one.
+            let enabled = block.body.lifecycle("enabled").map(|flag| self.argument(flag, scope)).transpose()?;
+            let doubt = enabled.as_ref().filter(|flag| flag.as_bool().is_none()).map(Value::reason);
+            let only = Copy { scope: scope.clone(), key: Value::null(span), suffix: String::new(), doubt };
+            let is_off = enabled.is_some_and(|flag| flag.as_bool() == Some(false));
+            return Ok((Repetition::Single, if is_off { Vec::new() } else { vec![only] }));
         };
         let mut copies = Vec::new();
         for mut item in self.items_of(collection, scope)? {
@@ -120,6 +127,9 @@ impl Evaluator<'_> {
             let address = format!("{}{name}{}", instance.prefix, copy.suffix);
             self.spend(address.len() / 4, &block.header)?;
             let mut body = self.body(&block.body, &META, &copy.scope)?;
+            if kind.starts_with("aws_iam_") {
+                forget_ignored(&mut body, block, &address);
+            }
             let location = match kind.starts_with("aws_") {
                 true => Some(self.aws_location(instance, &provider, &block.header)?),
                 false => None,
@@ -184,5 +194,23 @@ impl Evaluator<'_> {
             values.push(self.nested_block(content, &scope)?.doubted(item.doubt.as_ref()));
         }
         Ok(values)
+    }
+}
+
+/// Under `ignore_changes`, what is deployed need not be what is written.
+fn forget_ignored(body: &mut Map, block: &Block, address: &str) {
+    let Some(ignored) = block.body.lifecycle("ignore_changes") else { return };
+    let listed = if let Form::Tuple(items) = &ignored.form { &items[..] } else { std::slice::from_ref(ignored) };
+    let grants =
+        ["policy", "policy_arn", "assume_role_policy", "inline_policy", "managed_policy_arns", "permissions_boundary"];
+    for argument in grants {
+        let covers = |item: &Expr| match &item.form {
+            Form::Name(name, _) | Form::String(name) => [argument, "all", "*"].contains(&name.as_str()),
+            _ => false,
+        };
+        if body.get(argument).is_some_and(|value| !value.is_null()) && listed.iter().any(covers) {
+            let reason = format!("`ignore_changes` keeps `{address}.{argument}` as it is deployed (give a plan)");
+            body.set(argument, Value::unknown(reason, &ignored.span));
+        }
     }
 }

@@ -21,9 +21,9 @@ pub(crate) use operators::equal;
 use seatrial_source::{File, InputError, Span};
 
 use crate::files::join;
-use crate::module::{Installed, Loader, Module, VariableFiles};
+use crate::module::{Installed, Loader, Module, Neighbourhood, Variables};
 use crate::syntax::Expr;
-use crate::{AwsLocation, Configuration, FileError, ModuleCall, Provider, Resource, Value, limits};
+use crate::{Configuration, FileError, ModuleCall, Options, Provider, Resource, Value, limits};
 
 /// Why an expression has no value.
 #[derive(Debug)]
@@ -99,10 +99,10 @@ type Key = (usize, String);
 pub(crate) struct Evaluator<'a> {
     pub loader: &'a Loader<'a>,
     pub doubts: Doubts,
-    location: &'a AwsLocation,
+    options: &'a Options,
     root: PathBuf,
     installed: Installed,
-    variables: Rc<VariableFiles>,
+    variables: Rc<Variables>,
     values: HashMap<Key, Option<Value>>,
     calls: HashMap<Key, Option<Rc<modules::Call>>>,
     providers: HashMap<Key, Arc<Provider>>,
@@ -120,17 +120,19 @@ pub(crate) struct Evaluator<'a> {
 pub(crate) fn root(
     directory: &Path,
     loader: &Loader,
-    location: &AwsLocation,
+    options: &Options,
+    around: &Neighbourhood,
 ) -> Result<Configuration, Vec<InputError>> {
     let module = loader.module(directory)?;
+    let variables = Variables::read(&module, loader, options, around).map_err(|error| vec![error])?;
     let root = Instance { id: 0, module, prefix: String::new(), path: Vec::new(), caller: None, doubt: None };
     let evaluator = Evaluator {
         loader,
         doubts: Doubts::default(),
-        location,
+        options,
         root: directory.into(),
         installed: Installed::read(directory, loader.files),
-        variables: Rc::new(VariableFiles::read(directory, loader).map_err(|error| vec![error])?),
+        variables: Rc::new(variables),
         values: HashMap::new(),
         calls: HashMap::new(),
         providers: HashMap::new(),
@@ -177,7 +179,12 @@ impl Evaluator<'_> {
             modules.values().flat_map(|module| &module.files).chain(&self.variables.paths).chain(named).collect();
         let templates = modules.values().flat_map(|module| &module.templates);
         let idle: BTreeSet<_> = templates.filter(|path| !files.contains(path) && self.has_file(path)).collect();
+        let declared = self.instances.iter().take(1).flat_map(|root| root.module.all("variable"));
+        let own = modules.values().filter(|module| !module.directory.iter().any(|part| part == ".terraform"));
         Ok(Configuration {
+            variables: declared.flat_map(|(_, block)| block.labels.clone()).collect(),
+            variable_files: self.variables.chosen.clone(),
+            shadowed: own.flat_map(|module| module.shadowed.clone()).collect(),
             files: files.into_iter().chain(idle).cloned().collect(),
             versions: self.provider_versions(modules.into_values()),
             by_address: resources.iter().enumerate().map(|(index, it)| (it.address.clone(), index)).collect(),

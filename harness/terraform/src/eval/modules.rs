@@ -7,7 +7,7 @@ use seatrial_source::{InputError, Span};
 
 use super::blocks::{Copy, Repetition};
 use super::{Evaluator, Instance, Outcome, Scope, Stop};
-use crate::module::{Module, is_local};
+use crate::module::{Module, grants_nothing, is_local};
 use crate::syntax::{Block, Step};
 use crate::value::{Map, Reference, Value};
 use crate::{ModuleCall, limits};
@@ -104,8 +104,10 @@ impl Evaluator<'_> {
             installed_version: None,
             unread: None,
             arguments: None,
+            grants_nothing: false,
             span: shown.name_span.to(&shown.value.span),
         };
+        record.grants_nothing = grants_nothing(&record.source, record.version.as_deref(), &block.body);
         self.spend(100 + (record.address.len() + record.source.len()) / 4, &block.header)?;
         let directory = match source.why_unknown().or_else(|| version?.why_unknown()) {
             Some(why) => Err(why),
@@ -136,7 +138,7 @@ impl Evaluator<'_> {
         let Some(call) = self.call(caller, name, block)?.filter(|call| call.instances.is_err()) else { return Ok(()) };
         let address = format!("module.{}", [&caller.path[..], &block.labels].concat().join(".module."));
         for copy in &call.copies {
-            let skipped = ["source", "version", "count", "for_each", "depends_on", "providers"];
+            let skipped = ["source", "version", "count", "for_each", "depends_on", "providers", "lifecycle"];
             let arguments = self.body(&block.body, &skipped, &copy.scope)?.finish(&block.span);
             self.loader.budget.reserve(arguments.bulk().size, &block.header)?;
             let own = arguments.signature().filter(|_| copy.doubt.is_none() && caller.doubt.is_none());

@@ -32,8 +32,10 @@ impl Evaluator<'_> {
                     if which == "module" { relative(&instance.module.directory, &self.root) } else { ".".into() };
                 return Ok((Value::string(&path, span), rest));
             }
-            ("terraform" | "tofu", _) => {
-                return Err(Stop::Unknown("the workspace is chosen when Terraform runs".into()));
+            ("terraform" | "tofu", [Step::Attribute(which), rest @ ..]) if which == "workspace" || which == "env" => {
+                let unknown =
+                    || Stop::Unknown("the workspace is chosen when Terraform runs (give `--workspace`)".into());
+                return Ok((Value::string(self.options.workspace.as_ref().ok_or_else(unknown)?, span), rest));
             }
             ("module", [Step::Attribute(name), rest @ ..]) => {
                 return Ok((self.outputs(instance, name, rest, span)?, rest));
@@ -79,7 +81,14 @@ impl Evaluator<'_> {
         let files = self.variables.clone();
         let given = match instance.caller.as_ref().zip(instance.call_block()) {
             Some((caller, call)) => call.body.expr(name).map(|expr| self.argument(expr, caller)),
-            None => files.loaded.get(name).map(|expr| self.argument(expr, &Scope::EMPTY)),
+            None => match files.given.get(name) {
+                None if self.options.set_by_environment.iter().any(|set| set == name) => {
+                    let reason =
+                        format!("`TF_VAR_{name}` is set, and its value is not read (give `--var {name}=VALUE`)");
+                    return Err(Stop::Unknown(reason.into()));
+                }
+                given => given.map(|expr| self.argument(expr, &Scope::EMPTY)),
+            },
         };
         let nullable =
             !matches!(block.body.expr("nullable").map(|expr| &expr.form), Some(crate::syntax::Form::Bool(false)));
@@ -88,14 +97,16 @@ impl Evaluator<'_> {
             (Some(value), _) => value,
             (None, Some(default)) => self.argument(default, &Scope::EMPTY)?,
             (None, None) => {
-                let reason = format!("`{}var.{name}` has no default, and no value is given", instance.prefix);
+                let remedy = if instance.caller.is_none() { " (give `--var` or `--var-file`)" } else { "" };
+                let reason = format!("`{}var.{name}` has no default, and no value is given{remedy}", instance.prefix);
                 return Err(Stop::Unknown(reason.into()));
             }
         };
         for other in files.optional.get(name).filter(|_| instance.caller.is_none()).into_iter().flatten() {
             if !matches!(super::equal(&self.argument(other, &Scope::EMPTY)?, &value), Ok(true)) {
                 let file = other.span.file().name();
-                return Err(Stop::Unknown(format!("`var.{name}` differs if `-var-file` names `{file}`").into()));
+                let reason = format!("`var.{name}` differs if `{file}` is used (choose with `--var-file`)");
+                return Err(Stop::Unknown(reason.into()));
             }
         }
         match block.body.expr("type") {

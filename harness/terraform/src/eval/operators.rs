@@ -103,11 +103,22 @@ pub(super) fn either(one: &Value, other: &Value, reason: &Arc<str>, span: &Span)
     }
 }
 
-/// `==`, which also compares types. Those of collections are not tracked, and 0.11 converted those of the rest.
+/// `==`, which also compares types. Those of collections are not tracked.
 fn identical(left: &Value, right: &Value) -> Outcome<bool> {
     let same = equal(left, right)?;
+    if same && matches!(left.kind, Kind::List(_) | Kind::Map(_)) {
+        return Err(turns_on_types(right));
+    }
+    Ok(same)
+}
+
+fn turns_on_types(side: &Value) -> Stop {
+    Stop::Unknown(format!("the comparison at {} turns on the types of its sides", side.span).into())
+}
+
+/// A conditional or a collection may have made a string of a number or a boolean, and 0.11 always did.
+pub(crate) fn equal(left: &Value, right: &Value) -> Outcome<bool> {
     let depends_on_types = match (&left.kind, &right.kind) {
-        (Kind::List(_) | Kind::Map(_), _) => same,
         (Kind::String(_), Kind::Bool(_)) | (Kind::Bool(_), Kind::String(_)) => left.as_bool() == right.as_bool(),
         (Kind::String(_), Kind::Number(_)) | (Kind::Number(_), Kind::String(_)) => {
             left.as_number() == right.as_number()
@@ -115,12 +126,8 @@ fn identical(left: &Value, right: &Value) -> Outcome<bool> {
         _ => false,
     };
     if depends_on_types {
-        return Err(Stop::Unknown(format!("the comparison at {} turns on the types of its sides", right.span).into()));
+        return Err(turns_on_types(right));
     }
-    Ok(same)
-}
-
-pub(crate) fn equal(left: &Value, right: &Value) -> Outcome<bool> {
     let (vague, other) = match (left.is_known(), right.is_known()) {
         (true, true) => return Ok(left.order(right).is_eq()),
         (false, _) => (left, right),

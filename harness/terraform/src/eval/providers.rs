@@ -68,7 +68,7 @@ impl Evaluator<'_> {
                     .and_then(|arn| Some(crate::Value::string(arn.as_str()?.split(':').nth(4)?, &arn.span))),
             };
         }
-        Ok(Location::new(region, account, self.location, span))
+        Ok(Location::new(region, account, self.options, span))
     }
 
     pub(super) fn provider_versions<'m>(

@@ -14,7 +14,7 @@ pub(super) fn call(call: &mut Call) -> Outcome<Option<Value>> {
         "list" => as_list(call.arguments.to_vec()),
         "tolist" | "toset" if call.value(0)?.is_null() => Value::null(span),
         "tolist" if call.list(0)?.fixed == 0 => call.value(0)?.clone(),
-        "tolist" => as_list(call.list(0)?.items.clone()),
+        "tolist" => as_list(Value::unified(call.list(0)?.items.clone())),
         "toset" => Value::set(call.list(0)?.items.clone(), span),
         "concat" => as_list(joined(call.arguments)?),
         "setunion" => Value::set(joined(call.arguments)?, span),
@@ -22,8 +22,8 @@ pub(super) fn call(call: &mut Call) -> Outcome<Option<Value>> {
         "compact" => as_list(call.list(0)?.items.iter().filter_map(compacted).collect()),
         "distinct" => {
             let mut seen = BTreeSet::new();
-            let is_new = |item: &&Value| !item.is_known() || seen.insert(fingerprint(item));
-            as_list(call.list(0)?.items.iter().filter(is_new).cloned().collect())
+            let is_new = |item: &Value| !item.is_known() || seen.insert(fingerprint(item));
+            as_list(Value::unified(call.list(0)?.items.clone()).into_iter().filter(is_new).collect())
         }
         "reverse" => as_list(call.list(0)?.items.iter().rev().cloned().collect()),
         "sort" if !call.value(0)?.is_known() => Value::set(call.list(0)?.items.clone(), span),
@@ -81,7 +81,10 @@ pub(super) fn call(call: &mut Call) -> Outcome<Option<Value>> {
         "setintersection" | "setsubtract" => {
             let mut items = list(call.known(0)?)?.items.clone();
             for position in 1..call.arguments.len() {
-                let other: BTreeSet<_> = list(call.known(position)?)?.items.iter().map(fingerprint).collect();
+                let own = items.len();
+                call.evaluator.spend(own, span)?;
+                items = Value::unified([&items[..], &list(call.known(position)?)?.items].concat());
+                let other: BTreeSet<_> = items.split_off(own).iter().map(fingerprint).collect();
                 items.retain(|item| other.contains(&fingerprint(item)) == (call.name == "setintersection"));
             }
             Value::set(items, span)
@@ -155,13 +158,14 @@ fn is_blank(value: &Value) -> Option<bool> {
 
 fn compacted(item: &Value) -> Option<Value> {
     match is_blank(item.optional().unwrap_or(item)) {
+        Some(blank) if item.is_known() => (!blank).then(|| item.to_text().unwrap_or_else(|| item.clone())),
         Some(blank) => (!blank).then(|| item.clone()),
         None => Some(item.clone().doubted(Some(&item.reason()))),
     }
 }
 
 fn coalesce(call: &mut Call) -> Outcome {
-    match call.arguments.iter().find(|argument| is_blank(argument) != Some(true)) {
+    match Value::unified(call.arguments.to_vec()).iter().find(|argument| is_blank(argument) != Some(true)) {
         Some(first) if is_blank(first).is_some() => Ok(first.clone()),
         Some(first) => Err(Stop::Unknown(first.reason())),
         None => failed("every argument of `coalesce` is null or empty"),
@@ -204,7 +208,9 @@ fn product(call: &Call) -> Outcome {
         };
         rows = rows.iter().flat_map(extend).collect();
     }
-    Ok(Value::list(rows.into_iter().map(|row| Value::list(row, call.span)).collect(), call.span))
+    let has_set = call.arguments.iter().any(|argument| list(argument).is_ok_and(|list| list.is_set));
+    let gather = if has_set { Value::set } else { Value::list };
+    Ok(gather(rows.into_iter().map(|row| Value::list(row, call.span)).collect(), call.span))
 }
 
 /// The known strings of a list.

@@ -7,7 +7,7 @@ use base64::engine::general_purpose::STANDARD;
 
 use super::Call;
 use crate::eval::{Outcome, Stop, failed};
-use crate::value::{Format, Hint, Kind, Reference, Value};
+use crate::value::{Format, Hint, Reference, Value};
 
 pub(super) fn call(call: &mut Call) -> Outcome<Option<Value>> {
     let span = call.span;
@@ -17,12 +17,8 @@ pub(super) fn call(call: &mut Call) -> Outcome<Option<Value>> {
         }
         "sensitive" | "nonsensitive" => call.value(0)?.clone(),
         "tostring" => call.text(0)?,
-        "tonumber" | "tobool" => match (call.name, &call.value(0)?.kind, call.value(0)?.as_str()) {
-            ("tonumber", ..) => Value::number(call.value(0)?.need_number()?, span),
-            (_, Kind::Bool(flag), _) => Value::bool(*flag, span),
-            (_, _, Some(text @ ("true" | "false"))) => Value::bool(text == "true", span),
-            _ => return call.value(0)?.is_not("a boolean"),
-        },
+        "tonumber" => Value::number(call.value(0)?.need_number()?, span),
+        "tobool" => Value::bool(call.value(0)?.as_bool().map_or_else(|| call.value(0)?.is_not("a boolean"), Ok)?, span),
         // JSON is YAML. The text is not Terraform's, but whatever reads it gets the same value.
         "jsonencode" | "yamlencode" => {
             call.evaluator.spend(8 * call.value(0)?.bulk().size, span)?;
@@ -31,7 +27,8 @@ pub(super) fn call(call: &mut Call) -> Outcome<Option<Value>> {
         "jsondecode" | "yamldecode" => {
             let text = call.text(0)?;
             call.evaluator.spend(48 * text.bulk().size, span)?;
-            let value = match text.decode(if call.name == "jsondecode" { Format::Json } else { Format::Yaml }) {
+            let value = match text.decode(if call.name == "jsondecode" { Format::Json } else { Format::TerraformYaml })
+            {
                 Ok(value) => value,
                 Err(error) if call.name == "jsondecode" => return failed(error.message),
                 // YAML parsers differ in what they refuse.

@@ -2,6 +2,7 @@
 
 use super::Call;
 use crate::eval::{Outcome, Stop};
+use crate::files::join;
 use crate::{FileError, Value};
 
 pub(super) fn call(call: &mut Call) -> Outcome<Option<Value>> {
@@ -27,15 +28,15 @@ pub(super) fn call(call: &mut Call) -> Outcome<Option<Value>> {
         "fileset" => file_set(call)?,
         "templatefile" => call.evaluator.render_file(&call.str(0)?, call.value(1)?, span)?,
         "templatestring" => call.evaluator.render_string(call.value(0)?, call.value(1)?)?,
-        "basename" | "dirname" => {
+        "basename" => {
             let path = call.str(0)?;
-            call.string(match (call.name, path.trim_end_matches('/').rsplit_once('/'), path.rsplit_once('/')) {
-                ("basename", Some((_, name)), _) => name,
-                ("basename", None, _) => path.trim_end_matches('/'),
-                (_, _, Some(("", _))) => "/",
-                (_, _, Some((directory, _))) => directory,
-                _ => ".",
-            })
+            let name = path.rsplit('/').find(|part| !part.is_empty());
+            call.string(name.unwrap_or(if path.is_empty() { "." } else { "/" }))
+        }
+        "dirname" => {
+            let path = call.str(0)?;
+            let directory = join(path[..path.rfind('/').map_or(0, |slash| slash + 1)].as_ref(), "");
+            call.string(&directory.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"))
         }
         _ => return Ok(None),
     }))

@@ -38,6 +38,7 @@ fn formatted(call: &Call, options: &str, verb: &str, argument: &Value) -> Outcom
     match (options, verb) {
         ("#", "v") => return Ok(argument.json().finish(call.span)),
         ("", "v") if is_collection => return Ok(argument.json().finish(call.span)),
+        ("", "v") if matches!(argument.kind, Kind::Number(it) if it != 0.0 && !(1e-4..1e6).contains(&it.abs())) => {}
         ("", "s" | "v") => return Ok(argument.clone()),
         ("", "q") => {
             return Ok(argument.to_text().map_or_else(|| argument.clone(), |text| text.json().finish(call.span)));

@@ -42,7 +42,7 @@ impl Installed {
     /// The copy of this source and version, or why there is none.
     pub(crate) fn find(&self, key: &str, source: &str, constraint: Option<&str>) -> Result<&Record, String> {
         let record = self.0.as_ref()?.get(key).ok_or("`modules.json` does not list it")?;
-        if canonical(&record.source) != canonical(source) {
+        if !is_same(source, &record.source) {
             return Err(format!("the installed copy is of `{}`", record.source));
         }
         match (constraint, &record.version) {
@@ -55,10 +55,16 @@ impl Installed {
     }
 }
 
-/// Terraform records a source with its shorthands written out.
+/// Terraform records a source with its shorthands written out, which puts the public registry before a bare name.
+fn is_same(written: &str, recorded: &str) -> bool {
+    let is_bare = written.split('/').next().is_some_and(|first| !first.contains(['.', ':']));
+    let on_registry = recorded.split_once('/').filter(|(host, _)| is_bare && host.starts_with("registry."));
+    canonical(written) == canonical(on_registry.map_or(recorded, |(_, name)| name))
+}
+
 fn canonical(source: &str) -> String {
     let (address, query) = source.split_once('?').unwrap_or((source, ""));
-    let prefixes = ["registry.terraform.io/", "registry.opentofu.org/", "git::", "https://", "ssh://"];
+    let prefixes = ["git::", "https://", "ssh://"];
     let address = prefixes.iter().fold(address, |rest, prefix| rest.strip_prefix(prefix).unwrap_or(rest));
     let address = if address.starts_with("git@") { address.replacen(':', "/", 1) } else { address.to_owned() };
     let parts: Vec<_> =
@@ -73,13 +79,15 @@ mod tests {
     use super::*;
 
     #[rstest]
-    #[case("acme/iam/aws//modules/irsa", "registry.terraform.io/acme/iam/aws//modules/irsa", true)]
+    #[case("acme/iam/aws//modules/irsa", "registry.example/acme/iam/aws//modules/irsa", true)]
+    #[case("acme/iam/aws", "private.example/acme/iam/aws", false)]
+    #[case("registry.example/acme/iam/aws", "registry.test/acme/iam/aws", false)]
     #[case("github.com/acme/iam//irsa?ref=v1", "git::https://github.com/acme/iam.git//irsa?ref=v1", true)]
     #[case("git@github.com:acme/iam.git", "git::ssh://git@github.com/acme/iam.git", true)]
     #[case("github.com/acme/iam?ref=v1", "git::https://github.com/acme/iam.git?ref=v2", false)]
     #[case("github.com/acme/iam", "git::https://github.com/fork/iam.git", false)]
-    #[case("acme/iam/aws//modules/irsa", "registry.terraform.io/acme/iam/aws", false)]
+    #[case("acme/iam/aws//modules/irsa", "registry.example/acme/iam/aws", false)]
     fn sources_match_through_shorthands(#[case] written: &str, #[case] recorded: &str, #[case] same: bool) {
-        assert_eq!(canonical(written) == canonical(recorded), same);
+        assert_eq!(is_same(written, recorded), same);
     }
 }

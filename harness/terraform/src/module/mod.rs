@@ -1,6 +1,7 @@
 //! A module's files, parsed once and indexed by the names that expressions use.
 
 mod installed;
+mod public;
 mod variables;
 
 use std::cell::RefCell;
@@ -9,8 +10,9 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 pub(crate) use installed::Installed;
-use seatrial_source::{File, InputError};
-pub(crate) use variables::VariableFiles;
+pub(crate) use public::grants_nothing;
+use seatrial_source::{File, InputError, Span};
+pub(crate) use variables::{Neighbourhood, Variables};
 
 use crate::files::join;
 use crate::limits::Budget;
@@ -28,6 +30,10 @@ pub(crate) struct Module {
     index: HashMap<String, usize>,
     /// Each provider's name, with a constraint on its version.
     pub constraints: Vec<(String, String)>,
+    /// Whether it says where its state is kept, as only a module that is applied by itself does.
+    pub has_backend: bool,
+    /// The first declaration of each `.tf` file that gives way to a `.tofu` file.
+    pub shadowed: Vec<Span>,
 }
 
 type Loaded = Result<Rc<Module>, Vec<InputError>>;
@@ -37,11 +43,12 @@ pub(crate) struct Loader<'a> {
     pub files: &'a dyn Files,
     pub budget: Budget,
     modules: RefCell<HashMap<PathBuf, Loaded>>,
+    assignments: RefCell<HashMap<PathBuf, Result<variables::Assignments, InputError>>>,
 }
 
 impl<'a> Loader<'a> {
     pub(crate) fn new(files: &'a dyn Files) -> Self {
-        Self { files, budget: Budget::new(), modules: RefCell::default() }
+        Self { files, budget: Budget::new(), modules: RefCell::default(), assignments: RefCell::default() }
     }
 
     pub(crate) fn module(&self, directory: &Path) -> Loaded {
@@ -52,18 +59,16 @@ impl<'a> Loader<'a> {
         self.files.read(path).map_err(|error| unreadable(path, &error))
     }
 
-    /// Whether a directory holds a module, or why not.
-    pub(crate) fn source_names(&self, directory: &Path) -> Result<BTreeSet<String>, FileError> {
-        let is_source = |name: &String| stem(name).is_some() && !name.starts_with(['.', '#']);
-        let all: BTreeSet<_> = self.files.list(directory)?.into_iter().filter(is_source).collect();
-        // OpenTofu reads `x.tofu` in place of `x.tf`.
-        let shadowed = |name: &str| name.rsplit_once(".tf").is_some_and(|(a, b)| all.contains(&format!("{a}.tofu{b}")));
-        let names: BTreeSet<_> = all.iter().filter(|name| !shadowed(name)).cloned().collect();
-        if names.is_empty() { Err(FileError::Refused("it holds no `.tf` file".into())) } else { Ok(names) }
-    }
-
     fn load(&self, directory: &Path) -> Result<Module, Vec<InputError>> {
-        let names = self.source_names(directory).map_err(|error| vec![unreadable(directory, &error)])?;
+        let refuse = |error| vec![unreadable(directory, &error)];
+        let is_source = |name: &String| stem(name).is_some() && !name.starts_with(['.', '#']);
+        let all: BTreeSet<_> = self.files.list(directory).map_err(refuse)?.into_iter().filter(is_source).collect();
+        if all.is_empty() {
+            return Err(refuse(FileError::Refused("it holds no `.tf` file".into())));
+        }
+        // OpenTofu reads `x.tofu` in place of `x.tf`.
+        let (shadowed, names): (Vec<_>, Vec<_>) = (all.iter().cloned())
+            .partition(|name| name.rsplit_once(".tf").is_some_and(|(a, b)| all.contains(&format!("{a}.tofu{b}"))));
         let is_override =
             |name: &&String| stem(name).is_some_and(|stem| stem == "override" || stem.ends_with("_override"));
         let (overrides, plain): (Vec<_>, Vec<_>) = names.iter().partition(is_override);
@@ -71,25 +76,34 @@ impl<'a> Loader<'a> {
         let mut errors = Vec::new();
         for name in plain.into_iter().chain(overrides) {
             let path = join(directory, name);
-            let parse = if name.ends_with(".json") { syntax::json_module } else { syntax::parse_body };
             let file = self.read(&path);
             module
                 .templates
                 .extend(file.iter().flat_map(|file| named_templates(file.text())).map(|name| join(directory, name)));
-            match file.and_then(|file| parse(&file, &self.budget)) {
+            match file.and_then(|file| self.parse(&file)) {
                 Ok(body) => errors.extend(module.add(body, is_override(&name))),
                 Err(error) if self.budget.is_spent() => return Err(vec![error]),
                 Err(error) => errors.push(error),
             }
             module.files.push(path);
         }
+        for name in shadowed {
+            let body = self.read(&join(directory, name)).and_then(|file| self.parse(&file)).unwrap_or_default();
+            module.shadowed.extend(body.blocks.into_iter().find(|it| it.kind != "terraform").map(|it| it.header));
+        }
         if errors.is_empty() { Ok(module) } else { Err(errors) }
+    }
+
+    fn parse(&self, file: &File) -> Result<Body, InputError> {
+        let parse = if file.name().ends_with(".json") { syntax::json_module } else { syntax::parse_body };
+        parse(file, &self.budget)
     }
 }
 
 fn named_templates(source: &str) -> impl Iterator<Item = &str> {
     let calls = source.split("templatefile(").skip(1);
-    calls.filter_map(|call| Some(call.trim_start().strip_prefix("\"${path.module}/")?.split_once('"')?.0))
+    let names = calls.filter_map(|call| Some(call.trim_start().strip_prefix('"')?.split_once('"')?.0));
+    names.map(|name| name.trim_start_matches("${path.module}/").trim_start_matches("${path.root}/"))
 }
 
 fn stem(name: &str) -> Option<&str> {
@@ -150,6 +164,7 @@ impl Module {
                 }
                 ("terraform", _) => {
                     self.require_providers(&block.body);
+                    self.has_backend |= block.body.blocks.iter().any(|it| it.kind == "backend" || it.kind == "cloud");
                     continue;
                 }
                 ("resource" | "data" | "variable" | "module" | "output" | "provider" | "locals", _) => {

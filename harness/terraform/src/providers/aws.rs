@@ -1,19 +1,10 @@
-//! The partition, region and account, and the ARNs of IAM resources.
+//! The partition, region and account, and the ARNs that follow from names.
 
 use seatrial_source::{Partition, Span};
 
 use super::Site;
+use crate::Options;
 use crate::value::{Map, Text, Value};
-
-/// Where the AWS provider works when its block does not say. What is left out is unknown.
-#[derive(Debug, Clone, Default)]
-#[non_exhaustive]
-pub struct AwsLocation {
-    /// The twelve digits.
-    pub account: Option<String>,
-    /// Such as `eu-west-1`.
-    pub region: Option<String>,
-}
 
 pub(crate) struct Location {
     region: Value,
@@ -23,7 +14,7 @@ pub(crate) struct Location {
 }
 
 impl Location {
-    pub(crate) fn new(region: Option<Value>, account: Option<Value>, default: &AwsLocation, span: &Span) -> Self {
+    pub(crate) fn new(region: Option<Value>, account: Option<Value>, default: &Options, span: &Span) -> Self {
         let choose = |written: Option<Value>, default: &Option<String>, what: &str| {
             let written = written.and_then(|value| value.to_text());
             let unknown = || Value::unknown(format!("the provider does not name its AWS {what}"), span).to_text();
@@ -87,6 +78,13 @@ pub(super) fn complete(site: &Site, location: &Location, body: &mut Map) {
             let issuer = given("url").and_then(|url| Some(text(url.as_str()?.strip_prefix("https://")?)));
             let arn = location.iam_arn(&[&text("oidc-provider/"), &issuer.unwrap_or_else(|| later("url"))], span);
             vec![("id", arn.clone()), ("arn", arn)]
+        }
+        ("aws_s3_bucket", _) => {
+            let Some(name) = given("bucket").and_then(|name| name.to_text()) else { return };
+            let mut arn = Text::default();
+            arn.push(&format!("arn:{}:s3:::", location.partition), span);
+            arn.append(&name);
+            vec![("id", name), ("arn", arn.finish(span))]
         }
         _ => Vec::new(),
     };

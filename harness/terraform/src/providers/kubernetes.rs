@@ -1,9 +1,8 @@
 //! The Kubernetes objects that `kubernetes_*` and `kubectl_manifest` resources stand for.
 
-use seatrial_source::{Node, Span};
+use seatrial_source::{Entry, Node, Span, Value};
 
 use crate::Resource;
-use crate::value::{Kind, Map, Value};
 
 /// Each API version, whether its kinds have a namespace, and the kinds.
 const KINDS: [(&str, bool, &[&str]); 16] = [
@@ -31,87 +30,104 @@ impl Resource {
     /// The kind is unknown for a type that stands for no one object. What a resource grants or asks for is unknown if
     /// the resource may not exist.
     pub fn manifest(&self) -> Option<Node> {
-        let unknown = |reason: String| Value::unknown(reason, &self.span);
+        let unknown = |reason: String| Node::unknown(reason, self.span.clone());
         let mut object = match (self.kind.as_str(), self.is_data) {
-            ("kubernetes_manifest", false) => self.body.get("manifest")?.clone(),
+            ("kubernetes_manifest", false) => self.body.get("manifest")?.to_node(),
             ("kubectl_manifest", false) => {
-                let decoded = self.body.get("yaml_body")?.decode_yaml();
-                let object =
-                    decoded.unwrap_or_else(|error| unknown(format!("`yaml_body` is not YAML: {}", error.message)));
-                match self.body.get("override_namespace") {
-                    Some(namespace) => with(&object, &["metadata", "namespace"], namespace),
-                    None => object,
+                let mut object = match self.body.get("yaml_body")?.decode_yaml() {
+                    Ok(object) => object.to_node(),
+                    Err(error) => unknown(format!("`yaml_body` is not YAML: {}", error.message)),
+                };
+                if let Some(namespace) = self.body.get("override_namespace") {
+                    set(&mut object, &["metadata", "namespace"], namespace.to_node());
                 }
+                object
             }
-            (kind, _) => typed(kind.strip_prefix("kubernetes_")?, &self.body, &self.span)
+            (kind, _) if kind.starts_with("kubernetes_") => kubernetes_object(kind, &self.body.to_node())
                 .unwrap_or_else(|| unknown(format!("the requests that `{kind}` makes are not modelled"))),
+            _ => return None,
         };
         for field in ["rules", "subjects", "spec"] {
             if let Some((doubt, written)) = self.doubt.as_ref().zip(object.get(field)) {
-                object = with(&object, &[field], &Value::unknown(doubt.clone(), &written.span));
+                let doubted = Node::unknown(&**doubt, written.span.clone());
+                set(&mut object, &[field], doubted);
             }
         }
-        Some(object.to_node())
+        Some(object)
     }
 }
 
-/// A copy with one field set.
-fn with(object: &Value, path: &[&str], value: &Value) -> Value {
-    let (Kind::Map(map), [name, rest @ ..]) = (&object.kind, path) else {
-        return if path.is_empty() { value.clone() } else { object.clone() };
-    };
-    let inner = map.get(name).cloned().unwrap_or_else(|| Map::default().finish(&object.span));
-    let mut map = Map::clone(map);
-    map.set(name, with(&inner, rest, value));
-    map.finish(&object.span)
-}
-
-fn typed(name: &str, body: &Value, span: &Span) -> Option<Value> {
+/// The manifest for the arguments of a resource such as `kubernetes_role_v1`, if its type stands for one kind.
+pub fn kubernetes_object(resource_type: &str, arguments: &Node) -> Option<Node> {
+    let name = resource_type.strip_prefix("kubernetes_")?;
     let versioned = ["_v1", "_v2", "_v2beta2"].into_iter().find_map(|version| name.strip_suffix(version));
     let letters = versioned.unwrap_or(name).replace('_', "");
     let (version, is_namespaced, kind) = KINDS.into_iter().find_map(|(version, is_namespaced, kinds)| {
         Some((version, is_namespaced, kinds.iter().find(|kind| kind.eq_ignore_ascii_case(&letters))?))
     })?;
     let version = if name == "ingress" { "extensions/v1beta1" } else { version };
-    let mut object = block(body, "");
-    object = with(&object, &["apiVersion"], &Value::string(version, span));
-    object = with(&object, &["kind"], &Value::string(kind, span));
-    if is_namespaced && object.get("metadata").and_then(|metadata| metadata.get("namespace")).is_none() {
-        object = with(&object, &["metadata", "namespace"], &Value::string("default", span));
+    let (mut object, span) = (block(arguments, ""), &arguments.span);
+    set(&mut object, &["apiVersion"], string(version, span));
+    set(&mut object, &["kind"], string(kind, span));
+    if is_namespaced && object.at(&["metadata", "namespace"]).is_none() {
+        set(&mut object, &["metadata", "namespace"], string("default", span));
     }
     Some(object)
 }
 
+fn string(text: &str, span: &Span) -> Node {
+    Node::new(Value::String(text.to_owned()), span.clone())
+}
+
+fn set(object: &mut Node, path: &[&str], value: Node) {
+    match (&mut object.value, path) {
+        (_, []) => *object = value,
+        (Value::Map(entries), [name, rest @ ..]) => {
+            let at = entries.iter().position(|entry| entry.key.as_str() == Some(name)).unwrap_or_else(|| {
+                let empty = Node::new(Value::Map(Vec::new()), value.span.clone());
+                entries.push(Entry { key: string(name, &value.span), value: empty });
+                entries.len() - 1
+            });
+            set(&mut entries[at].value, rest, value);
+        }
+        _ => {}
+    }
+}
+
 /// From the provider's snake case and singular blocks to the API's fields.
-fn block(body: &Value, parent: &str) -> Value {
-    let Kind::Map(arguments) = &body.kind else { return body.clone() };
-    let mut object = Map::default();
-    for (key, value) in arguments.pairs().filter(|(_, value)| !value.is_null()) {
+fn block(body: &Node, parent: &str) -> Node {
+    let Some(arguments) = body.as_map() else { return body.clone() };
+    let mut entries = Vec::new();
+    for Entry { key, value } in arguments.iter().filter(|entry| entry.value.value != Value::Null) {
         let name = key.as_str().unwrap_or_default();
-        let blocks = value.flattened();
-        let holds_blocks = blocks.iter().any(|it| matches!(it.kind, Kind::Map(_)) || it.is_run());
-        let as_list = || Value::list(blocks.iter().map(|inner| block(inner, name)).collect(), &value.span);
+        let blocks = flattened(value);
+        let each = || Node::new(Value::List(blocks.iter().map(|it| block(it, name)).collect()), value.span.clone());
+        let is_block = |it: &Node| it.as_map().is_some() || it.as_unknown().is_some_and(|it| it.parts.is_empty());
         let (field, value) = match (name, parent, &blocks[..]) {
             ("timeouts", "", _) => continue,
             (_, "", _) if name.starts_with("wait_for_") => continue,
             ("rule" | "subject" | "container", ..) | ("port", "spec" | "container", _) | ("path", "http", _) => {
-                (format!("{name}s"), as_list())
+                (format!("{name}s"), each())
             }
-            ("tls" | "env" | "match_expressions" | "cluster_role_selectors", ..) => (camel_case(name), as_list()),
+            ("tls" | "env" | "match_expressions" | "cluster_role_selectors", ..) => (camel_case(name), each()),
             ("selector", _, [only]) if only.get("match_labels").is_none() => (name.to_owned(), (*only).clone()),
             ("labels" | "annotations" | "match_labels" | "data", _, [only]) => (camel_case(name), (*only).clone()),
-            (_, _, [only]) if holds_blocks && !matches!(only.optional().map(|it| &it.kind), Some(Kind::String(_))) => {
-                (camel_case(name), block(only, name))
-            }
-            _ => (camel_case(name), if holds_blocks { as_list() } else { value.clone() }),
+            (_, _, [only]) if is_block(only) => (camel_case(name), block(only, name)),
+            _ => (camel_case(name), if value.as_list().is_some() { each() } else { value.clone() }),
         };
-        object.insert(Value::string(&field, &key.span), value);
+        entries.push(Entry { key: string(&field, &key.span), value });
     }
-    let is_service_account = object.get("kind").and_then(Value::as_str) == Some("ServiceAccount");
+    let mut object = Node::new(Value::Map(entries), body.span.clone());
+    let is_service_account = object.get("kind").and_then(Node::as_str) == Some("ServiceAccount");
     if parent == "subject" && is_service_account && object.get("namespace").is_none() {
-        object.set("namespace", Value::string("default", &body.span));
+        set(&mut object, &["namespace"], string("default", &body.span));
     }
-    object.finish(&body.span)
+    object
+}
+
+/// Terraform 0.11 flattened lists within lists.
+fn flattened(node: &Node) -> Vec<&Node> {
+    node.as_list().map_or_else(|| vec![node], |items| items.iter().flat_map(flattened).collect())
 }
 
 fn camel_case(name: &str) -> String {

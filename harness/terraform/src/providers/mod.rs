@@ -4,8 +4,8 @@ mod aws;
 mod kubernetes;
 mod policy_document;
 
-pub use aws::AwsLocation;
 pub(crate) use aws::Location;
+pub use kubernetes::kubernetes_object;
 use seatrial_source::Span;
 
 use crate::eval::{Evaluator, Outcome, Stop};

@@ -103,6 +103,12 @@ impl Body {
         self.attribute(name).map(|attribute| &attribute.value)
     }
 
+    /// An argument of the `lifecycle` block, which the JSON syntax writes as an object.
+    pub(crate) fn lifecycle(&self, name: &str) -> Option<&Expr> {
+        let block = self.blocks.iter().find(|block| block.kind == "lifecycle");
+        block.and_then(|block| block.body.expr(name)).or_else(|| self.expr("lifecycle")?.field(name))
+    }
+
     /// An argument that Terraform requires to be a literal string.
     pub(crate) fn literal(&self, name: &str) -> Option<&str> {
         self.expr(name)?.literal()

@@ -16,7 +16,10 @@ const WHOLE: char = 'v';
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Format {
     Json,
+    /// As Kubernetes reads it.
     Yaml,
+    /// As `yamldecode` does.
+    TerraformYaml,
 }
 
 /// A string with stand-ins for its holes, and the way back.
@@ -37,10 +40,7 @@ impl Value {
     }
 
     /// The one YAML document in a string. It is unknown if a hole leaves the structure in doubt.
-    ///
-    /// # Errors
-    /// If the value is known, and is not a string with one YAML document.
-    pub fn decode_yaml(&self) -> Result<Value, InputError> {
+    pub(crate) fn decode_yaml(&self) -> Result<Value, InputError> {
         self.decode(Format::Yaml)
     }
 
@@ -54,7 +54,7 @@ impl Value {
         let file = File::new(self.span.file().name(), rendering.text.as_str());
         let parsed = match format {
             Format::Json => parse_json(&file),
-            Format::Yaml => parse_yaml(&file).and_then(|mut documents| match documents.pop() {
+            Format::Yaml | Format::TerraformYaml => parse_yaml(&file).and_then(|mut documents| match documents.pop() {
                 Some(last) if !documents.is_empty() => Err(InputError::at(&last.span, "expected one YAML document")),
                 last => Ok(last.unwrap_or_else(|| Node::new(Tree::Null, file.span(0..0)))),
             }),
@@ -113,6 +113,11 @@ impl<'a> Rendering<'a> {
 
     fn value(&self, node: &Node, outer: &Span, format: Format) -> Value {
         let span = &self.place(node.span.range()).unwrap_or_else(|| outer.clone());
+        if format == Format::TerraformYaml
+            && let Some(value) = terraform_scalar(node, span)
+        {
+            return value;
+        }
         match &node.value {
             Tree::Null => Value::null(span),
             Tree::Bool(flag) => Value::bool(*flag, span),
@@ -155,5 +160,19 @@ impl<'a> Rendering<'a> {
         }
         built.push(rest, span);
         Value { reference: alone.and_then(hole).and_then(|hole| hole.reference.clone()), ..built.finish(span) }
+    }
+}
+
+/// An unquoted scalar that `yamldecode` reads otherwise than Kubernetes does.
+fn terraform_scalar(node: &Node, span: &Span) -> Option<Value> {
+    let written = &node.span.file().text()[node.span.range()];
+    let is_day = |day: &str| day.bytes().map(|it| if it.is_ascii_digit() { b'0' } else { it }).eq(*b"0000-00-00");
+    match &node.value {
+        Tree::Number(_) if written.contains('_') || written.starts_with("0b") => Some(Value::string(written, span)),
+        Tree::Number(_) => written.parse().ok().map(|decimal| Value::number(decimal, span)),
+        Tree::String(text) if text == written && is_day(text) => {
+            Some(Value::string(&format!("{text}T00:00:00Z"), span))
+        }
+        _ => None,
     }
 }

@@ -129,11 +129,19 @@ impl Value {
 
     /// Sorted and without repeats, as far as the elements are known.
     pub(crate) fn set(items: Vec<Value>, span: &Span) -> Self {
-        let (mut known, others): (Vec<_>, Vec<_>) = items.into_iter().partition(Value::is_known);
+        let (mut known, others): (Vec<_>, Vec<_>) = Self::unified(items).into_iter().partition(Value::is_known);
         known.sort_by(Value::order);
         known.dedup_by(|left, right| left.order(right).is_eq());
         known.extend(others);
         Self::sequence(known, true, span)
+    }
+
+    /// The elements of a list or a set have one type, so a string among them makes strings of numbers and booleans.
+    pub(crate) fn unified(items: Vec<Value>) -> Vec<Value> {
+        if !items.iter().any(|item| matches!(item.kind, Kind::String(_))) {
+            return items;
+        }
+        items.into_iter().map(|item| if item.is_known() { item.to_text().unwrap_or(item) } else { item }).collect()
     }
 
     fn sequence(items: Vec<Value>, is_set: bool, span: &Span) -> Self {

@@ -15,7 +15,7 @@ fn variable_files_load_in_terraforms_order() {
     ]);
     let values = &configuration.outputs()["x"];
     assert_eq!(show(values), r#"[1,"${x}",?,0]"#);
-    assert_eq!(values.why_unknown().unwrap(), "`var.c` differs if `-var-file` names `prod.tfvars`");
+    assert_eq!(values.why_unknown().unwrap(), "`var.c` differs if `prod.tfvars` is used (choose with `--var-file`)");
     assert!(!values.to_node().as_list().unwrap()[0].span.file().is_quotable());
 }
 
@@ -111,4 +111,36 @@ fn the_lock_file_settles_a_providers_version() {
     let locked = root(&[("main.tf", source), (".terraform.lock.hcl", lock)]);
     assert_eq!(locked.provider_versions("helm").before(1, 0), Some(false));
     assert_eq!(locked.provider_versions("azurerm").before(4, 0), Some(false));
+}
+
+#[test]
+fn opentofu_can_turn_a_block_off() {
+    let source = r#"
+variable "u" {}
+resource "t" "on" {
+  lifecycle { enabled = true }
+}
+resource "t" "off" {
+  lifecycle { enabled = false }
+}
+resource "t" "maybe" {
+  lifecycle { enabled = var.u }
+}
+module "off" {
+  source = "./m"
+  lifecycle { enabled = false }
+}
+output "x" { value = [t.on == null, t.off, t.maybe == null, module.off] }
+"#;
+    let configuration = root(&[("main.tf", source), ("m/main.tf", "resource \"t\" \"inner\" {}\n")]);
+    let found: Vec<_> = configuration.resources().iter().map(|it| (it.address.as_str(), it.doubt.is_some())).collect();
+    assert_eq!(found, [("t.on", false), ("t.maybe", true)]);
+    assert_eq!(show(&configuration.outputs()["x"]), "[false,null,?,null]");
+}
+
+#[test]
+fn a_buckets_arn_follows_from_its_name() {
+    let source = "resource \"aws_s3_bucket\" \"a\" { bucket = \"logs\" }\nresource \"aws_s3_bucket\" \"b\" {}\n\
+        output \"x\" { value = [aws_s3_bucket.a.arn, aws_s3_bucket.a.id, aws_s3_bucket.b.arn] }\n";
+    assert_eq!(output(&[("main.tf", source)]), r#"["arn:aws:s3:::logs","logs","?"]"#);
 }

@@ -138,3 +138,20 @@ fn nothing_is_taken_for_known_that_an_unknown_could_change() {
         "#,
     );
 }
+
+/// The known values are what OpenTofu 1.11.5 prints.
+#[test]
+fn conversions_and_corners() {
+    check(
+        r#"
+        [tolist([1, "a"]), toset([1, "1", true]), distinct([1, "1"]), compact([1, ""])] ==> [["1","a"],["1","true"],["1"],["1"]]
+        [setunion([1], ["1"]), setintersection([1], ["1"]), setsubtract(["1"], [1])] ==> [["1"],["1"],[]]
+        [coalesce("", 1), tobool("1"), setproduct(["a", "a"], toset(["c"]))] ==> ["1",true,[["a","c"]]]
+        [dirname("./a//b"), dirname("a/../b/c"), dirname("/a"), basename(""), basename("/")] ==> ["a","b","/",".","/"]
+        yamldecode("[2012-10-17, '2012-10-17', 012345670123, 0x1F, 1_000]") ==> ["2012-10-17T00:00:00Z","2012-10-17",12345670123,31,"1_000"]
+        contains([true ? 1 : "a"], "1") ==> ?
+        try(toset(["a"])[0], "b") ==> ?
+        format("%v", 123456789012) ==> ?
+        "#,
+    );
+}

@@ -6,12 +6,13 @@ mod limits;
 mod modules;
 mod policies;
 mod syntax;
+mod variables;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use seatrial_source::{File, InputError, Node, Part, Value as Tree};
-use seatrial_terraform::{AwsLocation, Configuration, FileError, Files, Value, evaluate};
+use seatrial_terraform::{Configuration, FileError, Files, Options, Value, evaluate};
 
 struct Memory(BTreeMap<PathBuf, String>);
 
@@ -35,6 +36,10 @@ impl Files for Memory {
 }
 
 fn roots(files: &[(&str, &str)]) -> Result<Vec<Configuration>, Vec<InputError>> {
+    roots_with(files, &Options::default())
+}
+
+fn roots_with(files: &[(&str, &str)], options: &Options) -> Result<Vec<Configuration>, Vec<InputError>> {
     let sources =
         files.iter().map(|(name, _)| *name).filter(|name| name.ends_with(".tf") || name.ends_with(".tf.json"));
     let directories: BTreeSet<_> = sources
@@ -42,7 +47,7 @@ fn roots(files: &[(&str, &str)]) -> Result<Vec<Configuration>, Vec<InputError>> 
         .map(|name| directory_of(Path::new(name)).to_owned())
         .collect();
     let memory = Memory(files.iter().map(|(name, text)| (name.into(), (*text).to_owned())).collect());
-    evaluate(&Vec::from_iter(directories), &memory, &AwsLocation::default())
+    evaluate(&Vec::from_iter(directories), &memory, options)
 }
 
 #[track_caller]

@@ -100,3 +100,12 @@ fn a_template_is_the_modules_own_even_if_nothing_renders_it() {
     let configuration = root(&[("main.tf", source), ("role.yaml", "${name}"), ("other.yaml", "")]);
     assert_eq!(configuration.files, ["main.tf", "role.yaml"].map(std::path::PathBuf::from));
 }
+
+#[test]
+fn a_call_does_not_hide_a_module_that_has_a_back_end() {
+    let files = [
+        ("a/main.tf", "module \"m\" {\n source = \"../prod\"\n count = 0\n}\n"),
+        ("prod/main.tf", "terraform {\n backend \"s3\" {}\n}\nresource \"t\" \"t\" {}\n"),
+    ];
+    assert_eq!(roots(&files).unwrap().iter().map(|it| it.resources().len()).collect::<Vec<_>>(), [0, 1]);
+}

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use seatrial_source::{Entry, Node, Partition, Span, Value};
 
+use super::Parameters;
 use crate::LoadOptions;
 use crate::forms::fields::{pairs, string, text};
 use crate::forms::holes::Holes;
@@ -20,6 +21,7 @@ pub(super) struct Evaluator<'a> {
     mappings: HashMap<&'a str, &'a Node>,
     settled: HashMap<&'a str, Option<bool>>,
     pub(super) holes: Holes,
+    pub(super) used: Parameters,
     spent: usize,
     depth: usize,
     /// Where a limit was first passed, and which.
@@ -41,6 +43,7 @@ impl<'a> Evaluator<'a> {
             mappings: pairs(template, "Mappings").collect(),
             settled: HashMap::new(),
             holes: Holes::default(),
+            used: Parameters::default(),
             spent: 0,
             depth: 0,
             exhausted: None,
@@ -145,8 +148,12 @@ impl<'a> Evaluator<'a> {
         let is_secret = parameter.get("NoEcho").and_then(scalar).is_some_and(|flag| flag.eq_ignore_ascii_case("true"));
         let default =
             parameter.get("Default").filter(|_| !is_secret && !kind.starts_with("AWS::SSM::")).and_then(scalar);
-        let default = default.filter(|default| self.spend(default.len(), span));
-        let reason = format!("the parameter `{name}` has no default that can be used");
+        let given = self.options.variables.iter().rfind(|(own, _)| own == name).map(|(_, value)| value.clone());
+        if given.is_none() {
+            self.used.assumed.entry(name.to_owned()).or_default().extend(default.clone());
+        }
+        let default = given.or(default).filter(|default| self.spend(default.len(), span));
+        let reason = format!("the parameter `{name}` has no default that can be used (give `--var`)");
         match (default, kind.contains("List")) {
             (Some(default), false) => string(default, span),
             (None, false) => string(self.holes.hole(reason), span),
@@ -299,7 +306,7 @@ pub(super) fn is_macro(entry: &Entry) -> bool {
     entry.key.as_str().is_some_and(|key| key == "Fn::Transform" || key.starts_with("Fn::ForEach"))
 }
 
-fn scalar(node: &Node) -> Option<String> {
+pub(super) fn scalar(node: &Node) -> Option<String> {
     match &node.value {
         Value::String(text) | Value::Number(text) => Some(text.clone()),
         Value::Bool(flag) => Some(flag.to_string()),

@@ -1,6 +1,7 @@
 //! CloudFormation templates, as people write them and as the CDK and eksctl synthesize them.
 
 mod evaluate;
+mod parameters;
 
 use std::borrow::Cow;
 use std::collections::HashMap;
@@ -9,15 +10,20 @@ use seatrial_iam::PolicyKind;
 use seatrial_source::{File, InputError, Node, Value, parse_yaml};
 
 use self::evaluate::{Evaluator, call, is_macro, unsettled};
+pub(crate) use self::parameters::Parameters;
 use super::fields::{is_set, items, pairs, set, text};
 use crate::assembly::{Assembly, Holder, Reference};
 use crate::{Inputs, NamedPolicy, Role, Unread};
 
 /// Types that carry a resource-based policy, and the property that holds it.
 const RESOURCE_POLICIES: &[(&str, &str)] = &[
+    ("AWS::ECR::Repository", "RepositoryPolicyText"),
+    ("AWS::EFS::FileSystem", "FileSystemPolicy"),
     ("AWS::KMS::Key", "KeyPolicy"),
     ("AWS::S3::BucketPolicy", "PolicyDocument"),
+    ("AWS::SNS::TopicInlinePolicy", "PolicyDocument"),
     ("AWS::SNS::TopicPolicy", "PolicyDocument"),
+    ("AWS::SQS::QueueInlinePolicy", "PolicyDocument"),
     ("AWS::SQS::QueuePolicy", "PolicyDocument"),
     ("AWS::SecretsManager::ResourcePolicy", "ResourcePolicy"),
 ];
@@ -43,6 +49,14 @@ fn is_template(document: &Node) -> bool {
 }
 
 pub(super) fn read(template: &Node, inputs: &mut Inputs) -> Result<(), InputError> {
+    for transform in items(template, "Transform") {
+        // What AWS's own do is dealt with at the resources that they expand.
+        if !transform.as_str().is_some_and(|name| name.starts_with("AWS::")) {
+            let unread = Unread::new(transform.span.clone(), "a CloudFormation macro may rewrite this template");
+            inputs.unread.push(unread.with_help(PROCESSED));
+        }
+    }
+    inputs.parameters.declared.extend(pairs(template, "Parameters").map(|(name, _)| name.to_owned()));
     let mut types = HashMap::new();
     for resource in template.get("Resources").and_then(Node::as_map).unwrap_or_default() {
         let id = resource.key.as_str().unwrap_or_default();
@@ -66,6 +80,7 @@ pub(super) fn read(template: &Node, inputs: &mut Inputs) -> Result<(), InputErro
     if let Some((span, limit)) = reader.evaluator.exhausted {
         return Err(InputError::at(&span, limit));
     }
+    reader.inputs.parameters.append(reader.evaluator.used);
     reader.assembly.finish(inputs);
     Ok(())
 }
@@ -84,13 +99,13 @@ struct Reader<'a, 'i> {
 
 impl<'a> Reader<'a, '_> {
     fn resource(&mut self, id: &str, resource: &'a Node) {
+        let kind = text(resource, "Type").unwrap_or_default();
         self.doubt = match text(resource, "Condition").map(|name| (name, self.evaluator.condition(name))) {
             Some((_, Some(false))) => return,
             Some((name, None)) => Some(unsettled(name)),
             _ => None,
         };
         let properties = set(resource, "Properties").unwrap_or(resource);
-        let kind = text(resource, "Type").unwrap_or_default();
         let has_macro =
             [resource, properties].iter().any(|node| node.as_map().unwrap_or_default().iter().any(is_macro));
         let mut unread =
@@ -102,7 +117,8 @@ impl<'a> Reader<'a, '_> {
             {
                 unread(format!("the policies of `{id}` are made by the serverless transform"), PROCESSED);
             }
-            "AWS::CloudFormation::Stack" => {
+            _ if kind.ends_with("::MODULE") => unread(format!("a CloudFormation module makes `{id}`"), PROCESSED),
+            "AWS::CloudFormation::Stack" | "AWS::CloudFormation::StackSet" | "AWS::Serverless::Application" => {
                 unread(
                     format!("`{id}` is a nested stack, whose parameters are not followed"),
                     "give its template instead",
@@ -116,7 +132,7 @@ impl<'a> Reader<'a, '_> {
                 let name = self.name(id, properties, "PolicyName");
                 let policy = self
                     .policy(&name, properties, "PolicyDocument", PolicyKind::Identity)
-                    .if_made(self.doubt.as_deref());
+                    .perhaps(self.doubt.as_deref());
                 let holders = self.holders(properties);
                 if holders.is_empty() {
                     self.inputs.policies.push(policy.clone());
@@ -128,7 +144,7 @@ impl<'a> Reader<'a, '_> {
                 for (user, group) in
                     self.references(properties, "Users", Holder::User).into_iter().zip(group.iter().cycle())
                 {
-                    self.assembly.join(user, group.clone());
+                    self.assembly.join(user, group.clone().perhaps(self.doubt.as_deref()));
                 }
             }
             "AWS::EKS::PodIdentityAssociation" => {
@@ -186,17 +202,15 @@ impl<'a> Reader<'a, '_> {
         let name = self.name(id, properties, "ManagedPolicyName");
         let policy = self.policy(&name, properties, "PolicyDocument", PolicyKind::Identity);
         self.assembly.policy(vec![key(id)], policy);
-        let this = match &self.doubt {
-            Some(doubt) => Reference::unknown(doubt, &properties.span),
-            None => Reference::declared(key(id), &properties.span),
-        };
+        let this = Reference::declared(key(id), &properties.span).perhaps(self.doubt.as_deref());
         for holder in self.holders(properties) {
             self.assembly.attach(holder, this.clone());
         }
     }
 
     fn other_policy(&mut self, id: &str, properties: &'a Node, key: &str, kind: PolicyKind) {
-        let policy = self.policy(id, properties, key, kind).if_made(self.doubt.as_deref());
+        let resource_type = self.types.get(id).copied().unwrap_or_default();
+        let policy = self.policy(id, properties, key, kind).on_resource(resource_type).perhaps(self.doubt.as_deref());
         self.inputs.policies.push(policy);
     }
 

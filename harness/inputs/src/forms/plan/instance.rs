@@ -23,6 +23,8 @@ pub(super) struct Instance<'a> {
     pub(super) key: String,
     /// Whether the plan makes it anew under a name that is not known yet.
     pub(super) loses_name: bool,
+    /// Whether a plan leaves it as it is.
+    pub(super) is_kept: bool,
     values: &'a Node,
     /// Shaped like `values`, with `true` where the value is known only after apply.
     unknown: Option<&'a Node>,
@@ -50,6 +52,7 @@ impl<'a> Instance<'a> {
             name: short(text(resource, "name").unwrap_or_default()),
             key: String::new(),
             loses_name: false,
+            is_kept: false,
             values,
             unknown: None,
             sensitive: Sensitive::Marks(None),
@@ -204,16 +207,18 @@ pub(super) fn of_values(values: Option<&Node>) -> Vec<Instance<'_>> {
 
 /// What exists before a plan, and after it. Under `-target` the plan names only a part, and the rest stays.
 pub(super) fn of_plan(plan: &Node) -> (Vec<Instance<'_>>, Vec<Instance<'_>>) {
-    let by_address = |values| of_values(values).into_iter().map(|instance| (instance.address.clone(), instance));
-    let mut before: BTreeMap<_, _> = by_address(plan.at(&["prior_state", "values"])).collect();
+    let by_address =
+        |values, is_kept| of_values(values).into_iter().map(move |it| (it.address.clone(), Instance { is_kept, ..it }));
+    let mut before: BTreeMap<_, _> = by_address(plan.at(&["prior_state", "values"]), true).collect();
     let mut after = before.clone();
-    after.extend(by_address(plan.get("planned_values")));
+    after.extend(by_address(plan.get("planned_values"), false));
 
     for resource in items(plan, "resource_changes").iter().filter(|resource| set(resource, "deposed").is_none()) {
         let Some(change) = resource.get("change") else { continue };
         let module = text(resource, "module_address").unwrap_or_default();
         let side = |values, marks| Instance {
             sensitive: Sensitive::Marks(change.get(marks)),
+            is_kept: matches!(items(change, "actions"), [only] if only.as_str() == Some("no-op")),
             ..Instance::new(resource, module, resource.get("index"), values)
         };
         let new = set(change, "after")

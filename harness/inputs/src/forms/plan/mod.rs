@@ -62,7 +62,7 @@ pub(super) fn read(document: &Node, inputs: &mut Inputs) -> Result<Option<&'stat
 
 fn read_state(instances: &[instance::Instance<'_>], inputs: &mut Inputs) {
     iam::read(instances, instances, Configuration::new(None, instances), inputs);
-    inputs.objects.extend(instances.iter().filter_map(rbac::object));
+    rbac::read(instances, inputs);
 }
 
 fn read_plan(plan: &Node, inputs: &mut Inputs) {
@@ -71,14 +71,16 @@ fn read_plan(plan: &Node, inputs: &mut Inputs) {
     read_state(&before, &mut prior);
     inputs.priors.push(Prior { plan: plan.span.clone(), inputs: prior });
     iam::read(&after, &before, Configuration::new(plan.at(&["configuration", "root_module"]), &after), inputs);
-    inputs.objects.extend(after.iter().filter_map(rbac::object));
+    rbac::read(&after, inputs);
 
     if is_true(plan, "errored") {
         let unread = Unread::new(plan.span.clone(), "planning failed, so this plan is incomplete");
         inputs.unread.push(unread.with_help("mend the error and plan again"));
     }
     for change in items(plan, "deferred_changes").iter().filter_map(|deferred| deferred.get("resource_change")) {
-        if text(change, "type").is_some_and(|kind| kind.starts_with("aws_iam_")) {
+        if text(change, "type")
+            .is_some_and(|kind| ["aws_iam_", "kubernetes_", "kubectl_"].iter().any(|it| kind.starts_with(it)))
+        {
             let reason = format!("`{}` is deferred to a later plan", text(change, "address").unwrap_or_default());
             inputs.unread.push(Unread::new(change.span.clone(), reason));
         }

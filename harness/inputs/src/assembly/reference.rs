@@ -1,0 +1,79 @@
+//! How one resource names another.
+
+use seatrial_source::{Node, Span};
+
+/// A link to a role, a user, a group or a policy.
+#[derive(Debug, Clone)]
+pub(crate) struct Reference {
+    pub(super) target: Target,
+    pub(super) span: Span,
+    /// Why the link may not be made.
+    pub(super) doubt: Option<String>,
+}
+
+#[derive(Debug, Clone)]
+pub(super) enum Target {
+    /// A name or ARN in AWS, which may well be declared elsewhere.
+    Named(String),
+    /// The one declaration that has all these keys, and why nothing is known if there is none.
+    Declared(Vec<String>, String),
+}
+
+impl Reference {
+    pub(crate) fn named(name: impl Into<String>, span: &Span) -> Self {
+        Self { target: Target::Named(name.into()), span: span.clone(), doubt: None }
+    }
+
+    pub(crate) fn declared(key: impl Into<String>, span: &Span) -> Self {
+        let key = key.into();
+        Self::selected(vec![key.clone()], format!("`{key}` is not among the inputs, or is there twice"), span)
+    }
+
+    pub(crate) fn selected(keys: Vec<String>, otherwise: impl Into<String>, span: &Span) -> Self {
+        Self { target: Target::Declared(keys, otherwise.into()), span: span.clone(), doubt: None }
+    }
+
+    pub(crate) fn unknown(reason: impl Into<String>, span: &Span) -> Self {
+        Self::selected(Vec::new(), reason, span)
+    }
+
+    /// A string names something in AWS; any other value is unknown.
+    pub(crate) fn to(node: &Node) -> Self {
+        match (node.as_str(), node.as_unknown()) {
+            (Some(name), _) => Self::named(name, &node.span),
+            (_, Some(unknown)) => Self::unknown(unknown.reason.clone(), &node.span),
+            _ => Self::unknown(format!("a name or ARN must be a string, and this is {}", node.kind()), &node.span),
+        }
+    }
+
+    /// The same link, which may not be made if there is a doubt.
+    pub(crate) fn perhaps(self, doubt: Option<&str>) -> Self {
+        Self { doubt: self.doubt.or_else(|| doubt.map(str::to_owned)), ..self }
+    }
+
+    /// The same name, as that of a user or a group.
+    pub(crate) fn to_a(&self, holder: Holder) -> Self {
+        match &self.target {
+            Target::Named(name) => Self { target: Target::Named(holder.name(name)), ..self.clone() },
+            Target::Declared(..) => self.clone(),
+        }
+    }
+}
+
+/// What holds identity policies. A user or a group is kept as a role named `user/NAME` or `group/NAME`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Holder {
+    Role,
+    User,
+    Group,
+}
+
+impl Holder {
+    pub(crate) fn name(self, name: &str) -> String {
+        match self {
+            Self::Role => name.to_owned(),
+            Self::User => format!("user/{name}"),
+            Self::Group => format!("group/{name}"),
+        }
+    }
+}

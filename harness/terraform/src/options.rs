@@ -1,0 +1,22 @@
+//! What a run of Terraform is told beside its source.
+
+use std::path::PathBuf;
+
+/// What neither this nor the source says is unknown.
+#[derive(Debug, Clone, Default)]
+#[non_exhaustive]
+pub struct Options {
+    /// The AWS account, where the provider's block does not say.
+    pub account: Option<String>,
+    /// The AWS region, likewise.
+    pub region: Option<String>,
+    pub workspace: Option<String>,
+    /// As `-var`. The last of a name wins, over any file.
+    pub variables: Vec<(String, String)>,
+    /// As `-var-file`: from each root module's directory, or else from the current one.
+    pub variable_files: Vec<PathBuf>,
+    /// Variable files that lie beside no source. Only `-var-file` would load one.
+    pub loose_files: Vec<PathBuf>,
+    /// The variables that `TF_VAR_*` sets. The values are not taken, since unvetted source could put one in a report.
+    pub set_by_environment: Vec<String>,
+}
