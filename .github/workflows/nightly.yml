@@ -119,6 +119,28 @@ jobs:
           name: mutants-${{ matrix.part }}
           path: target/mutants.out/missed.txt
 
+  fuzz:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 45
+    strategy:
+      fail-fast: false
+      matrix:
+        target: [json, files, terraform]
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - run: rustup update stable
+      - run: cargo install --locked cargo-fuzz@0.13.2
+      - run: fuzz/run 900 "$TARGET"
+        env:
+          TARGET: ${{ matrix.target }}
+      - uses: actions/upload-artifact@v4
+        if: ${{ failure() }}
+        with:
+          name: fuzz-${{ matrix.target }}
+          path: fuzz/artifacts
+
   upstream:
     needs: build
     runs-on: ubuntu-24.04

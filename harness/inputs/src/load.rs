@@ -66,7 +66,7 @@ struct Loader<'a> {
     inputs: Inputs,
     shared: Assembly,
     errors: Vec<InputError>,
-    /// The files that Terraform source has read, and whether a policy of its has text from each.
+    /// The files that Terraform source has read, and whether a policy or an object of its has text from each.
     consumed: HashMap<PathBuf, bool>,
     /// The files that a kustomization names as patches.
     patches: HashSet<PathBuf>,
@@ -147,13 +147,14 @@ impl<'a> Loader<'a> {
         if let Err(errors) = terraform::read(&directories, loose, &Confined(self.store), &mut reading) {
             self.errors.extend(errors);
         }
-        let mut in_policies = HashSet::new();
-        reading.policies().for_each(|policy| file_names(policy.document(), &mut in_policies));
+        let mut deployed = HashSet::new();
+        reading.trees().for_each(|tree| file_names(tree, &mut deployed));
         let read = reading.inputs.terraform.iter().flat_map(|configuration| &configuration.files);
         for path in read.collect::<BTreeSet<_>>() {
             *self.consumed.entry(self.store.identity(path)).or_default() |=
-                in_policies.contains(self.store.name(path).as_str());
+                deployed.contains(self.store.name(path).as_str());
         }
+        self.held_bytes += reading.bytes();
         self.keep(reading, String::new());
     }
 
@@ -188,15 +189,17 @@ impl<'a> Loader<'a> {
         }
     }
 
-    /// A policy that Terraform source deploys is counted there. A manifest still has to be judged, and so has a whole
-    /// policy that the source takes to where it cannot be followed.
+    /// A policy that Terraform source deploys is counted there, and so is its template. A plain manifest still has to
+    /// be judged, and so has a whole policy that the source takes to where it cannot be followed.
     fn is_consumed(&self, identity: &Path, path: &Path, name: &str) -> bool {
         let Some(&is_deployed) = self.consumed.get(identity) else { return false };
         let Ok(bytes) = self.store.bytes(path, FILE_BYTES + 1) else { return true };
         let text = decode::text(bytes).text;
-        let is_manifest = sniff::looks_like_object(&text);
-        if is_manifest || is_deployed || sniff::placeholder(&text).is_some() {
-            return !is_manifest;
+        match (sniff::looks_like_object(&text), sniff::placeholder(&text).is_some()) {
+            (true, false) => return false,
+            (false, true) => return true,
+            _ if is_deployed => return true,
+            _ => {}
         }
         match file::read(path, name.to_owned(), text.into_bytes(), false, &self.inputs.options) {
             Outcome::Read(reading, _) => reading.policies().any(|policy| policy.policy().is_err()),

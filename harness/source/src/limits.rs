@@ -13,7 +13,13 @@ pub(crate) const YAML_RUN: usize = 2_000_000;
 /// Keys of one YAML object that has a merge key.
 pub(crate) const MERGED_KEYS: usize = 10_000;
 /// Bytes that the anchors and aliases of one text may copy.
-pub(crate) const ALIAS_BYTES: usize = 128 << 20;
+const ALIAS_BYTES: usize = 128 << 20;
+/// The same as a multiple of the text, so that many small texts cannot each cost the most.
+const ALIAS_FACTOR: usize = 256;
+
+pub(crate) fn alias_bytes(text: &str) -> usize {
+    text.len().saturating_mul(ALIAS_FACTOR).min(ALIAS_BYTES)
+}
 
 pub(crate) fn too_deep(span: &Span) -> InputError {
     InputError::at(span, format!("lists and objects nest deeper than the limit of {NESTING} levels"))
@@ -27,7 +33,8 @@ pub(crate) fn too_many_values(span: &Span, within_string: bool) -> InputError {
 }
 
 pub(crate) fn too_many_aliases(span: &Span) -> InputError {
-    InputError::at(span, format!("YAML aliases expand to more than the limit of {} MiB", ALIAS_BYTES >> 20))
+    let limit = format!("{ALIAS_FACTOR} times the text, or {} MiB", ALIAS_BYTES >> 20);
+    InputError::at(span, format!("YAML aliases expand to more than the limit of {limit}"))
 }
 
 pub(crate) fn too_long(span: &Span) -> InputError {

@@ -1,9 +1,9 @@
 //! How the evaluator reaches files. It opens none itself.
 
 use std::fmt;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
-use seatrial_source::File;
+use seatrial_source::{File, fold};
 
 /// A tree of files: a disk, texts in memory, or a git revision.
 ///
@@ -44,13 +44,6 @@ impl fmt::Display for FileError {
 
 /// Joins two paths, and folds `.` and `..` away without asking the disk.
 pub(crate) fn join(base: &Path, path: impl AsRef<Path>) -> PathBuf {
-    let mut folded = PathBuf::new();
-    for part in base.join(path).components() {
-        match part {
-            Component::CurDir => {}
-            Component::ParentDir if folded.file_name().is_some() => drop(folded.pop()),
-            _ => folded.push(part),
-        }
-    }
+    let folded = fold(&base.join(path));
     if folded.as_os_str().is_empty() { PathBuf::from(".") } else { folded }
 }

@@ -6,6 +6,12 @@ use seatrial_source::{InputError, Span};
 
 /// One source file or template.
 pub(crate) const SOURCE_BYTES: usize = 4 << 20;
+/// Names, values and operators in one file. The parser takes some hundred bytes for each.
+pub(crate) const SOURCE_TOKENS: usize = 500_000;
+/// What parsing one of them costs.
+pub(crate) const TOKEN_STEPS: usize = 8;
+/// Keys and values in one string of JSON or YAML.
+pub(crate) const DECODED_VALUES: usize = 500_000;
 /// Steps for all root modules together. A step is about one expression, one element, or 16 bytes of text.
 const STEPS: usize = 30_000_000;
 /// What a new map costs beyond its pairs: even a small one takes over a kilobyte.

@@ -9,6 +9,10 @@ use seatrial_source::{File, InputError, Span};
 
 use super::RunOptions;
 
+/// The size of one file, and of its scenarios with their backgrounds and examples written out.
+const FILE_BYTES: usize = 1 << 20;
+const EXPANDED_BYTES: usize = 16 << 20;
+
 /// One scenario, or one row of an outline, with its backgrounds' steps first.
 pub(super) struct Planned {
     pub(super) feature: String,
@@ -118,11 +122,20 @@ fn flatten(file: &File, folders: &[PathBuf]) -> Result<Vec<Planned>, InputError>
 
 /// Parses a feature, and refuses whatever would pass by running nothing.
 fn parse(file: &File) -> Result<Feature, InputError> {
+    let too_large = |what: &str, limit: usize| {
+        InputError::at(&file.span(0..0), format!("{what} over the limit of {} MiB", limit >> 20)).with_help("split it")
+    };
+    if file.text().len() > FILE_BYTES {
+        return Err(too_large("the file is", FILE_BYTES));
+    }
     let feature = Feature::parse(file.text(), GherkinEnv::default()).map_err(|error| syntax_error(file, &error))?;
     let scenarios: Vec<_> =
         feature.scenarios.iter().chain(feature.rules.iter().flat_map(|rule| &rule.scenarios)).collect();
     if scenarios.is_empty() {
         return Err(InputError::at(&line_at(file, feature.span.start), "this feature has no scenario"));
+    }
+    if expanded_bytes(file, &scenarios) > EXPANDED_BYTES {
+        return Err(too_large("with backgrounds and examples written out, the feature is", EXPANDED_BYTES));
     }
     for scenario in scenarios {
         if scenario.steps.is_empty() {
@@ -137,6 +150,17 @@ fn parse(file: &File) -> Result<Feature, InputError> {
     feature.expand_examples().map_err(|error| {
         InputError::at(&numbered_line(file, error.pos.line), format!("the examples have no column `{}`", error.name))
     })
+}
+
+/// Each run of a scenario gets a copy of its text, and at most of all that lies outside scenarios.
+fn expanded_bytes(file: &File, scenarios: &[&gherkin::Scenario]) -> usize {
+    let length = |span: gherkin::Span| span.end.saturating_sub(span.start);
+    let shared = file.text().len().saturating_sub(scenarios.iter().map(|scenario| length(scenario.span)).sum());
+    let each = scenarios.iter().map(|scenario| {
+        let tables = scenario.examples.iter().filter_map(|examples| examples.table.as_ref());
+        tables.map(|table| table.rows.len()).sum::<usize>().max(1).saturating_mul(shared + length(scenario.span))
+    });
+    each.fold(0, usize::saturating_add)
 }
 
 fn syntax_error(file: &File, error: &gherkin::ParseError) -> InputError {

@@ -63,3 +63,15 @@ fn files_from_powershell_give_the_same_result() {
     }
     project.seatrial(&["gate", "p.json", "new"]).exits(0);
 }
+
+#[rstest]
+#[case::config("seatrial.toml", "#".repeat(2 << 20), &["check"])]
+#[case::feature("a.feature", "#".repeat(2 << 20), &["run", "a.feature"])]
+#[case::examples(
+    "a.feature",
+    format!("Feature: a\nScenario Outline: a\n{}Examples:\n{}", "Given <a>\n".repeat(1500), "| a |\n".repeat(1500)),
+    &["run", "a.feature"]
+)]
+fn a_config_or_a_feature_past_its_limit_is_refused(#[case] name: &str, #[case] text: String, #[case] args: &[&str]) {
+    Project::new(&[(name, &text)]).seatrial(args).exits(2).says("over the limit");
+}

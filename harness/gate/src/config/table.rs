@@ -4,7 +4,13 @@ use seatrial_source::{Entry, File, InputError, Node, Value};
 use toml::Spanned;
 use toml::de::DeValue;
 
+/// Room for thousands of waivers.
+const BYTES: usize = 1 << 20;
+
 pub(super) fn parse(file: &File) -> Result<Node, InputError> {
+    if file.text().len() > BYTES {
+        return Err(InputError::at(&file.span(0..0), format!("the file is over the limit of {} MiB", BYTES >> 20)));
+    }
     let root = toml::de::DeTable::parse(file.text()).map_err(|error| {
         InputError::at(&file.span(error.span().unwrap_or(0..0)), format!("this is not TOML: {}", error.message()))
     })?;

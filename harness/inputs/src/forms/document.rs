@@ -25,7 +25,7 @@ pub(crate) fn open(document: Node) -> Result<Node, InputError> {
 }
 
 /// IAM's largest quota is 20,480 characters, and AWS's own largest policies have some thousands of values.
-const VALUES: usize = 100_000;
+const VALUES: usize = 20_000;
 
 pub(crate) fn within_limit(document: Node) -> Result<Node, InputError> {
     if document.size().values > VALUES {

@@ -39,10 +39,13 @@ impl Reading {
         all.filter(move |policy| seen.insert(policy.id()))
     }
 
+    pub(crate) fn trees(&self) -> impl Iterator<Item = &Node> {
+        self.inputs.objects.iter().map(|object| &object.node).chain(self.policies().map(NamedPolicy::document))
+    }
+
     /// The memory that its trees take.
     pub(crate) fn bytes(&self) -> usize {
-        let objects = self.inputs.objects.iter().map(|object| &object.node);
-        objects.chain(self.policies().map(NamedPolicy::document)).map(|node| node.size().bytes).sum()
+        self.trees().map(|node| node.size().bytes).sum()
     }
 }
 

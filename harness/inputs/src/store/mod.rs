@@ -4,9 +4,9 @@ mod disk;
 mod snapshot;
 
 use std::io;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
-use seatrial_source::File;
+use seatrial_source::{File, fold};
 use seatrial_terraform::{FileError, Files};
 
 pub(crate) use self::disk::Disk;
@@ -72,21 +72,6 @@ fn file_error(error: io::Error) -> FileError {
         io::ErrorKind::NotFound | io::ErrorKind::NotADirectory => FileError::Missing,
         _ => FileError::Refused(cause(&error)),
     }
-}
-
-/// Folds `.` and `..` away where they can be. The current directory is the empty path.
-pub(crate) fn fold(path: &Path) -> PathBuf {
-    let mut folded = PathBuf::new();
-    for component in path.components() {
-        match component {
-            Component::CurDir => {}
-            Component::ParentDir if folded.file_name().is_some() => {
-                folded.pop();
-            }
-            other => folded.push(other),
-        }
-    }
-    folded
 }
 
 /// The directory that holds a file, in a form that can be opened.

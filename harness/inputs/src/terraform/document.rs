@@ -4,10 +4,15 @@ use seatrial_iam::PolicyKind;
 use seatrial_source::{Entry, Node, Value as Tree};
 use seatrial_terraform::Value;
 
+use super::allowance::Allowance;
 use crate::forms::document::{doubt_statement, is_policy};
 
 /// The document in a string.
-pub(super) fn tree(text: &Value, kind: Option<PolicyKind>) -> Node {
+pub(super) fn tree(text: &Value, kind: Option<PolicyKind>, allowance: &Allowance) -> Option<Node> {
+    allowance.tree(text, || Some(decoded(text, kind)))
+}
+
+fn decoded(text: &Value, kind: Option<PolicyKind>) -> Node {
     // Whoever parses the policy reports text that is not JSON.
     let Ok(document) = text.decode_json() else { return text.to_node() };
     let mut node = document.to_node();
@@ -56,9 +61,11 @@ fn drop_what_would_be_refused(entries: &mut Vec<Entry>, kind: Option<PolicyKind>
 }
 
 /// The strings within a value that hold a policy.
-pub(super) fn find(value: &Value) -> Vec<Node> {
+pub(super) fn find(value: &Value, allowance: &Allowance) -> Vec<Node> {
     match value.members() {
-        Some(members) => members.into_iter().flat_map(find).collect(),
-        None => Some(tree(value, None)).filter(|node| node.as_str().is_none() && is_policy(node)).into_iter().collect(),
+        Some(members) => members.into_iter().flat_map(|member| find(member, allowance)).collect(),
+        None => {
+            tree(value, None, allowance).filter(|node| node.as_str().is_none() && is_policy(node)).into_iter().collect()
+        }
     }
 }

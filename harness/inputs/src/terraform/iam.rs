@@ -4,36 +4,37 @@ use seatrial_iam::PolicyKind;
 use seatrial_source::{Node, Span};
 use seatrial_terraform::{Configuration, Resource, Value};
 
+use super::allowance::Allowance;
 use super::document;
 use crate::assembly::{Assembly, Holder, Reference};
 use crate::resources::{self, HOLDERS};
 use crate::{Inputs, NamedPolicy};
 
-pub(super) fn read(configuration: &Configuration, inputs: &mut Inputs) {
+pub(super) fn read(configuration: &Configuration, allowance: &Allowance, inputs: &mut Inputs) {
     let managed = configuration.resources().iter().filter(|resource| !resource.is_data);
-    let written = managed.clone().map(|resource| Written { resource, configuration });
+    let written = managed.clone().map(|resource| Written { resource, configuration, allowance });
     inputs.unread.extend(managed.filter_map(|it| resources::opaque(&it.kind, &it.address, &it.span)));
     let mut assembly = Assembly::default();
     written.clone().for_each(|resource| resource.annotated_role(&mut assembly));
     let first = inputs.roles.len();
     if !resources::read(written, assembly, inputs) {
-        inputs.policies.extend(loose_documents(configuration));
+        inputs.policies.extend(loose_documents(configuration, allowance));
     }
     inputs.roles[first..].iter_mut().for_each(|role| role.home.clone_from(&configuration.directory));
 }
 
 /// A module that creates no policy may render one, for its outputs.
-fn loose_documents(configuration: &Configuration) -> Vec<NamedPolicy> {
+fn loose_documents(configuration: &Configuration, allowance: &Allowance) -> Vec<NamedPolicy> {
     let of_output = |(name, value): (&String, &Value)| {
         let name = format!("output.{name}");
-        document::find(value).into_iter().map(move |node| NamedPolicy::bare(&name, node))
+        document::find(value, allowance).into_iter().map(move |node| NamedPolicy::bare(&name, node))
     };
     let outputs: Vec<_> = configuration.outputs().iter().flat_map(of_output).collect();
     if !outputs.is_empty() {
         return outputs;
     }
     let named = |it: &Resource| {
-        let rendered = document::tree(it.body.get("json")?, None);
+        let rendered = document::tree(it.body.get("json")?, None, allowance)?;
         let rendered = it.doubt.iter().fold(rendered, |rendered, why| crate::forms::document::doubt(rendered, why));
         Some(NamedPolicy::bare(&it.address, rendered))
     };
@@ -43,6 +44,7 @@ fn loose_documents(configuration: &Configuration) -> Vec<NamedPolicy> {
 struct Written<'a> {
     resource: &'a Resource,
     configuration: &'a Configuration,
+    allowance: &'a Allowance,
 }
 
 impl resources::Resource for Written<'_> {
@@ -85,12 +87,12 @@ impl resources::Resource for Written<'_> {
     }
 
     fn document(&self, argument: &str, kind: Option<PolicyKind>) -> Option<Node> {
-        Some(document::tree(given(&self.resource.body, argument)?, kind))
+        document::tree(given(&self.resource.body, argument)?, kind, self.allowance)
     }
 
     fn inline_policies(&self) -> Vec<NamedPolicy> {
         let policy = |(position, (block, doubt)): (usize, (&Value, Option<String>))| {
-            let document = document::tree(given(block, "policy")?, Some(PolicyKind::Identity));
+            let document = document::tree(given(block, "policy")?, Some(PolicyKind::Identity), self.allowance)?;
             let name = self.block_name(block, position);
             Some(NamedPolicy::new(name, document, PolicyKind::Identity).perhaps(doubt.as_deref()))
         };

@@ -1,5 +1,6 @@
 //! Terraform source to policies, roles and Kubernetes objects.
 
+mod allowance;
 mod document;
 mod iam;
 
@@ -8,6 +9,7 @@ use std::path::PathBuf;
 use seatrial_source::InputError;
 use seatrial_terraform::{Configuration, Files, Options};
 
+use self::allowance::Allowance;
 use crate::forms::{self, Reading};
 use crate::{Inputs, Object, Unread};
 
@@ -36,12 +38,14 @@ pub(crate) fn read(
     (options.account, options.region, options.workspace) = (given.account, given.region, given.workspace);
     (options.variables, options.variable_files) = (given.variables, given.variable_files);
     (options.set_by_environment, options.loose_files) = (given.set_by_environment, loose_files);
+    let allowance = Allowance::default();
     for configuration in seatrial_terraform::evaluate(directories, files, &options)? {
-        iam::read(&configuration, &mut reading.inputs);
-        read_objects(&configuration, &mut reading.inputs);
+        iam::read(&configuration, &allowance, &mut reading.inputs);
+        read_objects(&configuration, &allowance, &mut reading.inputs);
         note_unread(&configuration, &mut reading.inputs);
         reading.inputs.terraform.push(configuration);
     }
+    allowance.finish().map_err(|error| vec![error])?;
     forms::read_within_objects(reading);
     Ok(())
 }
@@ -68,9 +72,9 @@ fn note_unread(configuration: &Configuration, inputs: &mut Inputs) {
     }
 }
 
-fn read_objects(configuration: &Configuration, inputs: &mut Inputs) {
+fn read_objects(configuration: &Configuration, allowance: &Allowance, inputs: &mut Inputs) {
     for resource in configuration.resources().iter().filter(|resource| !resource.is_data) {
-        let Some(object) = resource.manifest().map(Object::new) else { continue };
+        let Some(object) = allowance.tree(&resource.body, || resource.manifest()).map(Object::new) else { continue };
         let is_manifest = resource.kind.ends_with("_manifest");
         if is_manifest && (object.kind().is_empty() || object.api_version().is_empty()) {
             let unknown = ["kind", "apiVersion"].into_iter().find_map(|field| object.node.get(field)?.as_unknown());

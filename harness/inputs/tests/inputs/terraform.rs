@@ -397,3 +397,23 @@ fn an_operators_role_in_a_manifest_resource_is_read() {
     let inputs = read("main.tf", &format!("resource \"kubernetes_manifest\" \"r\" {{ manifest = {object} }}"));
     assert_eq!(decisions(role(&inputs, "r"), &["s3:A", "s3:B"]), "ad");
 }
+
+#[test]
+fn one_value_cannot_be_made_into_trees_without_end() {
+    let source = "locals { m = { apiVersion = \"v1\", kind = \"Service\", x = [for a in range(200) : range(1000)] } }\n\
+        resource \"kubernetes_manifest\" \"m\" {\n count = 50\n manifest = local.m\n}\n";
+    assert!(crate::refusal("main.tf", source).message.contains("over the limit of 2000000 values"));
+}
+
+#[rstest]
+#[case(1, "s.yaml")]
+#[case(1, "s.tpl.yaml")]
+#[case(0, "s.tpl.yaml")]
+fn a_manifests_template_counts_only_as_it_is_rendered(#[case] count: usize, #[case] name: &str) {
+    let source = format!(
+        "resource \"kubectl_manifest\" \"m\" {{\n count = {count}\n yaml_body = templatefile(\"{name}\", {{ name = \"web\" }})\n}}"
+    );
+    let inputs = walk(&folder(&[("main.tf", &source), (name, &crate::SERVICE.replace("web", "${name}"))]));
+    assert_eq!(object_names(&inputs), vec!["Service shop/web"; count]);
+    assert_eq!(inputs.unread, []);
+}

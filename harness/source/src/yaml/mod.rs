@@ -170,7 +170,7 @@ impl<'a> Builder<'a> {
         }
         self.values += size.values;
         self.copied_bytes += size.bytes;
-        if self.copied_bytes > limits::ALIAS_BYTES {
+        if self.copied_bytes > limits::alias_bytes(self.file.text()) {
             return Err(limits::too_many_aliases(&span));
         }
         self.push(Node::new(node.value.clone(), span), 0, None)
@@ -188,7 +188,7 @@ impl<'a> Builder<'a> {
         if anchor != 0 {
             let size = node.size();
             self.copied_bytes += size.bytes;
-            if self.copied_bytes > limits::ALIAS_BYTES {
+            if self.copied_bytes > limits::alias_bytes(self.file.text()) {
                 return Err(limits::too_many_aliases(&node.span));
             }
             self.anchors.insert(anchor, (node.clone(), size));

@@ -162,7 +162,10 @@ impl Evaluator<'_> {
                     ("resource" | "data", _) => drop(self.named(&instance, name, &block.header)?),
                     ("module", _) => self.sign_unread(&instance, name, block)?,
                     ("output", [label]) if next == 0 => {
-                        outputs.insert(label.clone(), self.named(&instance, name, &block.header)?);
+                        let value = self.named(&instance, name, &block.header)?;
+                        // Whoever reads the outputs walks all of each, shared or not.
+                        self.spend(value.bulk().size, &block.header)?;
+                        outputs.insert(label.clone(), value);
                     }
                     _ => {}
                 }

@@ -7,7 +7,7 @@ use base64::engine::general_purpose::STANDARD;
 
 use super::Call;
 use crate::eval::{Outcome, Stop, failed};
-use crate::value::{Format, Hint, Reference, Value};
+use crate::value::{Format, Hint, Kind, Reference, Value};
 
 pub(super) fn call(call: &mut Call) -> Outcome<Option<Value>> {
     let span = call.span;
@@ -26,7 +26,10 @@ pub(super) fn call(call: &mut Call) -> Outcome<Option<Value>> {
         }
         "jsondecode" | "yamldecode" => {
             let text = call.text(0)?;
-            call.evaluator.spend(48 * text.bulk().size, span)?;
+            // Aliases may copy far more than is written, and then fail.
+            let has_alias =
+                call.name == "yamldecode" && matches!(&text.kind, Kind::String(it) if has_alias(it.literal()));
+            call.evaluator.spend(if has_alias { 160 } else { 48 } * text.bulk().size, span)?;
             let value = match text.decode(if call.name == "jsondecode" { Format::Json } else { Format::TerraformYaml })
             {
                 Ok(value) => value,
@@ -35,7 +38,7 @@ pub(super) fn call(call: &mut Call) -> Outcome<Option<Value>> {
                 Err(error) => return Err(Stop::Unknown(error.to_string().into())),
             };
             call.evaluator.spend(24 * value.bulk().size, span)?;
-            if !text.is_known() {
+            if !value.is_known() {
                 call.evaluator.doubts.raise();
             }
             value
@@ -52,6 +55,10 @@ pub(super) fn call(call: &mut Call) -> Outcome<Option<Value>> {
         }
         _ => return Ok(None),
     }))
+}
+
+fn has_alias(yaml: &str) -> bool {
+    yaml.contains('&') && yaml.contains('*')
 }
 
 /// A credential that is decoded is still that credential.

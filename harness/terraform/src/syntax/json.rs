@@ -5,7 +5,7 @@ use seatrial_source::{Entry, File, InputError, Node, Value, parse_json};
 
 use super::lower::Lowering;
 use super::{Attribute, Block, Body, Expr, Form, width};
-use crate::limits::Budget;
+use crate::limits::{Budget, TOKEN_STEPS};
 
 /// Parses a `.tf.json` file.
 pub(crate) fn json_module(file: &File, budget: &Budget) -> Result<Body, InputError> {
@@ -29,8 +29,10 @@ pub(crate) fn json_body(file: &File, budget: &Budget) -> Result<Body, InputError
 }
 
 fn parse(file: &File, budget: &Budget) -> Result<Node, InputError> {
-    budget.spend(file.text().len() / 2, &file.span(0..0))?;
+    width::within_size(file.text(), &file.span(0..0))?;
+    budget.spend(file.text().len() / 4, &file.span(0..0))?;
     let root = parse_json(file)?;
+    budget.spend(root.size().values * TOKEN_STEPS, &root.span)?;
     match root.value {
         Value::Map(_) => Ok(root),
         _ => Err(InputError::at(&root.span, format!("Terraform expects an object here, not {}", root.kind()))),
@@ -55,6 +57,8 @@ fn blocks(
     found: &mut Vec<Block>,
 ) -> Result<(), InputError> {
     for node in bodies(&entry.value) {
+        // Every block gets its own copy of the labels.
+        budget.spend(TOKEN_STEPS + (kind.len() + labels.iter().map(String::len).sum::<usize>()) / 8, &node.span)?;
         if labels_left == 0 {
             let (header, span) = (entry.key.span.clone(), node.span.clone());
             found.push(Block {
@@ -80,7 +84,7 @@ fn body(kind: &str, node: &Node, budget: &Budget) -> Result<Body, InputError> {
         match (kind, entry.key.as_str().unwrap_or_default()) {
             ("variable", "type") => {
                 let text = entry.value.as_str().unwrap_or_default();
-                budget.spend(width::key_comparisons(text, false) / 16, &entry.value.span)?;
+                width::admit(text, false, &entry.value.span, budget)?;
                 let mut lowered = attribute(entry, None)?;
                 if let Ok(parsed) = parser::parse_expr(text) {
                     lowered.value = Lowering::within(text, &entry.value.span).expr(&parsed);
@@ -120,7 +124,7 @@ fn expr(node: &Node, templates: Option<&Budget>) -> Result<Expr, InputError> {
         (Value::Bool(flag), _) => Form::Bool(*flag),
         (Value::Number(text), _) => Form::Number(text.parse().unwrap_or(f64::NAN)),
         (Value::String(text), Some(budget)) if text.contains("${") || text.contains("%{") => {
-            budget.spend(width::key_comparisons(text, true) / 16, &node.span)?;
+            width::admit(text, true, &node.span, budget)?;
             let template = parser::parse_template(text).map_err(|error| {
                 InputError::at(&node.span, format!("this is not a valid template: {}", error.message()))
             })?;

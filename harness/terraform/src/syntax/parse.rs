@@ -10,7 +10,7 @@ use seatrial_source::{File, InputError};
 
 use super::lower::Lowering;
 use super::{Body, Expr, width};
-use crate::limits::{self, Budget};
+use crate::limits::Budget;
 
 /// Parses a `.tf` or `.tfvars` file.
 pub(crate) fn parse_body(file: &File, budget: &Budget) -> Result<Body, InputError> {
@@ -48,20 +48,17 @@ pub(crate) fn parse_template(file: &File, budget: &Budget) -> Result<Expr, Input
 }
 
 fn admit(file: &File, is_template: bool, budget: &Budget) -> Result<(), InputError> {
-    let start = file.span(0..0);
-    if file.text().len() > limits::SOURCE_BYTES {
-        return Err(InputError::at(
-            &start,
-            format!("the file is over the limit of {} MiB", limits::SOURCE_BYTES >> 20),
-        ));
-    }
-    budget.spend(file.text().len() / 2 + width::key_comparisons(file.text(), is_template) / 16, &start)
+    width::admit(file.text(), is_template, &file.span(0..0), budget)
 }
 
 fn refusal(file: &File, error: &parser::Error) -> InputError {
     let at = error.location().offset();
     let cause = error.message().replace('\n', "newline");
-    InputError::at(&file.span(at..at + 1), format!("this is not valid HCL: {cause}"))
+    let refusal = InputError::at(&file.span(at..at + 1), format!("this is not valid HCL: {cause}"));
+    if error.line().contains("<<") && error.line().ends_with([' ', '\t']) {
+        return refusal.with_help("no space may follow the marker that opens a heredoc");
+    }
+    refusal
 }
 
 /// Of a repeated key, Terraform keeps the last. The lowering gives the key its letter back.

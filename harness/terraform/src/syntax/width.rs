@@ -1,4 +1,8 @@
-//! Counts ahead what wide objects cost the parser, which compares each key with every earlier one.
+//! Counts ahead what a text costs the parser, which keeps every token and compares each key with every earlier one.
+
+use seatrial_source::{InputError, Span};
+
+use crate::limits::{self, Budget};
 
 enum Frame<'a> {
     /// Between braces: the keys so far.
@@ -8,12 +12,38 @@ enum Frame<'a> {
     Heredoc(Option<&'a [u8]>),
 }
 
-/// At least the number of key comparisons that parsing makes.
-pub(super) fn key_comparisons(text: &str, is_template: bool) -> usize {
+/// Pays for parsing a text that stands at `span`.
+pub(super) fn admit(text: &str, is_template: bool, span: &Span, budget: &Budget) -> Result<(), InputError> {
+    within_size(text, span)?;
+    let (tokens, key_comparisons) = measure(text, is_template);
+    if tokens > limits::SOURCE_TOKENS {
+        return Err(limits::exceeded(span, limits::SOURCE_TOKENS, "tokens in one file"));
+    }
+    budget.spend(text.len() / 8 + tokens * limits::TOKEN_STEPS + key_comparisons / 16, span)
+}
+
+pub(super) fn within_size(text: &str, span: &Span) -> Result<(), InputError> {
+    if text.len() > limits::SOURCE_BYTES {
+        return Err(InputError::at(span, format!("the file is over the limit of {} MiB", limits::SOURCE_BYTES >> 20)));
+    }
+    Ok(())
+}
+
+/// About the number of tokens, and at least that of key comparisons.
+fn measure(text: &str, is_template: bool) -> (usize, usize) {
+    let (mut tokens, mut in_word) = (0, false);
     let mut frames = vec![if is_template { Frame::Heredoc(None) } else { Frame::Braces(0) }];
     let (mut rest, mut total) = (text.as_bytes(), 0usize);
     while let (Some(frame), [byte, after @ ..]) = (frames.last_mut(), rest) {
         let mut skip = 1;
+        let was_in_word =
+            std::mem::replace(&mut in_word, byte.is_ascii_alphanumeric() || *byte == b'_' || !byte.is_ascii());
+        tokens += match frame {
+            Frame::Braces(_) if in_word => usize::from(!was_in_word),
+            Frame::Braces(_) => usize::from(!byte.is_ascii_whitespace() && !b",.=:)]}".contains(byte)),
+            // Each line and each interpolation of a template is kept apart.
+            _ => 2 * usize::from(b"\n$%".contains(byte)),
+        };
         match (frame, byte) {
             (Frame::Braces(keys), b'=' | b':') => {
                 total = total.saturating_add(*keys);
@@ -42,7 +72,7 @@ pub(super) fn key_comparisons(text: &str, is_template: bool) -> usize {
         }
         rest = rest.get(skip..).unwrap_or_default();
     }
-    total
+    (tokens, total)
 }
 
 fn until(text: &[u8], end: &[u8]) -> usize {

@@ -6,6 +6,7 @@ use seatrial_source::{File, InputError, Node, Span, Value as Tree, parse_json, p
 
 use super::text::{Segment, part_of};
 use super::{Kind, Map, Text, Value};
+use crate::limits::DECODED_VALUES;
 
 /// A hole is parsed as its number between these, which no real text holds.
 const OPEN: char = '\u{f8f0}';
@@ -60,6 +61,9 @@ impl Value {
             }),
         };
         match parsed {
+            Ok(node) if node.size().values > DECODED_VALUES => {
+                Ok(Value::unknown(format!("the text holds more than the limit of {DECODED_VALUES} values"), &self.span))
+            }
             Ok(node) => Ok(rendering.value(&node, &self.span, format)),
             Err(_) if !self.is_known() => Ok(Value::unknown(self.reason(), &self.span)),
             Err(mut error) => {

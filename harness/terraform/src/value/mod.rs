@@ -268,6 +268,11 @@ impl Value {
         }
     }
 
+    /// Its elements, of which 16 bytes of text count as one.
+    pub fn size(&self) -> usize {
+        self.bulk().size
+    }
+
     /// Whether every part of it is known.
     pub fn is_known(&self) -> bool {
         self.bulk().known

@@ -31,6 +31,7 @@ fn nested(open: &str, inner: &str, close: &str) -> String {
 #[case::sums(nested("1 + ", "1", ""), "at most 128 chained")]
 #[case::blocks("a {\n".repeat(5_000), "at most 64 nested levels")]
 #[case::wide_object(format!("locals {{\n a = {{{}}}\n}}\n", "k=\"}\",".repeat(50_000)), "steps of evaluation")]
+#[case::dense_file(format!("locals {{\n a = [{}]\n}}\n", "1,".repeat(600_000)), "tokens in one file")]
 #[case::large_file("#".repeat(5 << 20), "over the limit of 4 MiB")]
 #[case::module_calls_itself("module \"m\" { source = \"./\" }\n".into(), "modules within one another")]
 fn too_much_is_refused(#[case] source: String, #[case] limit: &str) {

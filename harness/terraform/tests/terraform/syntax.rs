@@ -91,3 +91,9 @@ fn damaged_source_never_panics() {
     }
     assert!((20..380).contains(&accepted), "{accepted} of 400 were accepted");
 }
+
+#[test]
+fn a_space_after_a_heredocs_marker_is_named() {
+    let errors = super::roots(&[("main.tf", "locals {\n a = <<E \nx\nE\n}\n")]).unwrap_err();
+    assert!(errors[0].help.as_ref().unwrap().contains("no space"));
+}

@@ -1,0 +1,18 @@
+//! Paths, without asking the disk.
+
+use std::path::{Component, Path, PathBuf};
+
+/// Folds `.` and `..` away where they can be. The current directory is the empty path.
+pub fn fold(path: &Path) -> PathBuf {
+    let mut folded = PathBuf::new();
+    for component in path.components() {
+        match component {
+            Component::CurDir => {}
+            Component::ParentDir if folded.file_name().is_some() => {
+                folded.pop();
+            }
+            other => folded.push(other),
+        }
+    }
+    folded
+}
