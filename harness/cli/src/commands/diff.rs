@@ -4,11 +4,11 @@ use std::path::{Path, PathBuf};
 
 use seatrial_gate::{Files, Root};
 use seatrial_inputs::{Inputs, LoadOptions};
-use seatrial_report::Relation;
+use seatrial_report::{Relation, Severity};
 
 use super::gate::untouched::{self, Tree};
 use crate::exit::{Exit, Failure, Outcome};
-use crate::load::{describe, reader};
+use crate::load::{SourceArgs, describe, remarks};
 use crate::output::{self, OutputArgs};
 
 const EXAMPLES: &str = "\
@@ -32,10 +32,12 @@ pub(crate) struct Args {
     region: Option<String>,
     #[command(flatten)]
     output: OutputArgs,
+    #[command(flatten)]
+    source: SourceArgs,
 }
 
 pub(crate) fn run(args: Args) -> Outcome {
-    let reader = reader(args.account, args.region);
+    let reader = args.source.reader(args.account, args.region);
     let (old, mut new) = sides([&reader; 2], &args.old, args.new.as_deref())?;
     if args.output.verbose {
         describe(&old).1.iter().chain(&describe(&new).1).for_each(|line| output::say(line));
@@ -43,7 +45,10 @@ pub(crate) fn run(args: Args) -> Outcome {
     let [from, to] = roots(&args.old, args.new.as_deref());
     let untouched = &untouched(&old, &mut new, &args.old, args.new.as_deref());
     let [old, new] = [(&old, &from), (&new, &to)].map(|(inputs, root)| Files { inputs, root, untouched });
-    let comparison = seatrial_gate::diff(old, new)?;
+    let mut comparison = seatrial_gate::diff(old, new)?;
+    comparison
+        .unknown
+        .extend(remarks(&[old.inputs, new.inputs]).into_iter().filter(|it| it.severity == Severity::Unknown));
     args.output.write(&comparison)?;
     Ok(match comparison.relation() {
         _ if comparison.differs() => Exit::Fail,

@@ -17,12 +17,8 @@ pub(super) fn call(call: &mut Call) -> Outcome<Option<Value>> {
         }
         "sensitive" | "nonsensitive" => call.value(0)?.clone(),
         "tostring" => call.text(0)?,
-        "tonumber" | "tobool" => match (call.name, &call.value(0)?.kind, call.value(0)?.as_str()) {
-            ("tonumber", ..) => Value::number(call.value(0)?.need_number()?, span),
-            (_, Kind::Bool(flag), _) => Value::bool(*flag, span),
-            (_, _, Some(text @ ("true" | "false"))) => Value::bool(text == "true", span),
-            _ => return call.value(0)?.is_not("a boolean"),
-        },
+        "tonumber" => Value::number(call.value(0)?.need_number()?, span),
+        "tobool" => Value::bool(call.value(0)?.as_bool().map_or_else(|| call.value(0)?.is_not("a boolean"), Ok)?, span),
         // JSON is YAML. The text is not Terraform's, but whatever reads it gets the same value.
         "jsonencode" | "yamlencode" => {
             call.evaluator.spend(8 * call.value(0)?.bulk().size, span)?;
@@ -30,15 +26,19 @@ pub(super) fn call(call: &mut Call) -> Outcome<Option<Value>> {
         }
         "jsondecode" | "yamldecode" => {
             let text = call.text(0)?;
-            call.evaluator.spend(48 * text.bulk().size, span)?;
-            let value = match text.decode(if call.name == "jsondecode" { Format::Json } else { Format::Yaml }) {
+            // Aliases may copy far more than is written, and then fail.
+            let has_alias =
+                call.name == "yamldecode" && matches!(&text.kind, Kind::String(it) if has_alias(it.literal()));
+            call.evaluator.spend(if has_alias { 160 } else { 48 } * text.bulk().size, span)?;
+            let value = match text.decode(if call.name == "jsondecode" { Format::Json } else { Format::TerraformYaml })
+            {
                 Ok(value) => value,
                 Err(error) if call.name == "jsondecode" => return failed(error.message),
                 // YAML parsers differ in what they refuse.
                 Err(error) => return Err(Stop::Unknown(error.to_string().into())),
             };
             call.evaluator.spend(24 * value.bulk().size, span)?;
-            if !text.is_known() {
+            if !value.is_known() {
                 call.evaluator.doubts.raise();
             }
             value
@@ -55,6 +55,10 @@ pub(super) fn call(call: &mut Call) -> Outcome<Option<Value>> {
         }
         _ => return Ok(None),
     }))
+}
+
+fn has_alias(yaml: &str) -> bool {
+    yaml.contains('&') && yaml.contains('*')
 }
 
 /// A credential that is decoded is still that credential.
