@@ -64,12 +64,12 @@ pub struct SeenFile {
 
 impl Unread {
     /// Something at a place that could not be read.
-    pub(crate) fn new(span: Span, reason: impl Into<String>) -> Self {
+    pub fn new(span: Span, reason: impl Into<String>) -> Self {
         Self { span, reason: reason.into(), help: None }
     }
 
     /// Adds what would settle it.
-    pub(crate) fn with_help(self, help: impl Into<String>) -> Self {
+    pub fn with_help(self, help: impl Into<String>) -> Self {
         Self { help: Some(help.into()), ..self }
     }
 }

@@ -15,7 +15,7 @@ resource "aws_iam_policy" "p" {
 #[rstest]
 #[case::no_environment_chosen(&[], 3)]
 #[case::the_one_that_changes(&["--var-file", "env/prod.tfvars"], 1)]
-#[case::another(&["--var-file", "env/dev.tfvars"], 0)]
+#[case::another_than_the_one_that_changes(&["--var-file", "env/dev.tfvars"], 3)]
 #[case::a_value(&["--var", "action=s3:ListBucket"], 0)]
 #[case::a_misspelt_file(&["--var", "action=s3:ListBucket", "--var-file", "env/prd.tfvars"], 3)]
 #[case::a_misspelt_name(&["--var-file", "env/dev.tfvars", "--var", "actoin=*"], 3)]

@@ -75,7 +75,7 @@ fn unapplied_variables(old: (&Inputs, Tree<'_>), new: (&Inputs, Tree<'_>)) -> Ve
     }
     let unread = |(_, name): (_, &String)| {
         Unread::new(File::secret(name, "").span(0..0), "these variables change, and no root module was read with them")
-            .with_help("give a plan, or keep the file beside its root module")
+            .with_help("name the file with `--var-file`, or give a plan")
     };
     found.into_iter().filter(|(path, _)| !is_same(path, old.1, new.1)).map(unread).collect()
 }
