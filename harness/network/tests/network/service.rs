@@ -45,6 +45,13 @@ fn every_fault_of_a_service_is_in_one_message() {
 }
 
 #[test]
+fn the_annotation_is_judged_only_without_the_field() {
+    let errors = |field| ApiServer::default().validate(&service("LoadBalancer", &field, &json!("a"))).errors;
+    assert!(errors(json!([]))[0].starts_with("metadata.annotations["));
+    assert_eq!(errors(json!(["192.0.2.0/24"])), [""; 0]);
+}
+
+#[test]
 fn each_release_has_its_own_answer() {
     for (minor, entry, refused, warning) in [
         (32, "192.0.2.1/24", false, None),
