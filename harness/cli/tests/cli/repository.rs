@@ -248,7 +248,7 @@ fn an_absolute_path_names_the_same_files_on_both_sides() {
 
 #[rstest]
 #[case::a_git_ref("git::https://example.com/role.git?ref=v1", "git::https://example.com/role.git?ref=v2", None)]
-#[case::a_constraint_and_a_spelling("acme/role/aws", "registry.terraform.io/acme/role/aws", Some(["~> 1.0", "~> 1.1"]))]
+#[case::a_constraint_and_a_spelling("acme/role/aws", "registry.example/acme/role/aws", Some(["~> 1.0", "~> 1.1"]))]
 fn one_copy_never_serves_two_pins(#[case] from: &str, #[case] to: &str, #[case] versions: Option<[&str; 2]>) {
     let block = |source: &str, side: usize| {
         let version = versions.map(|versions| format!("version = \"{}\"", versions[side])).unwrap_or_default();
