@@ -103,17 +103,22 @@ fn all(inputs: &Inputs) -> impl Iterator<Item = Chart> {
     releases.chain(inputs.objects.iter().flat_map(declared))
 }
 
+const HELM_RELEASE: Keys = Keys {
+    name: &["chart"],
+    version: &["version"],
+    pin: &["repository", "chart", "version"],
+    settings: &["values", "set", "set_list", "set_string", "set_sensitive", "postrender", "namespace"],
+};
+
 fn terraform(release: &Resource) -> Chart {
-    let settings = ["values", "set", "set_list", "set_string", "set_sensitive", "postrender", "namespace"];
-    let keys =
-        Keys { name: &["chart"], version: &["version"], pin: &["repository", "chart", "version"], settings: &settings };
-    keys.read(release.address.clone(), &release.body.to_node(), &release.span)
+    HELM_RELEASE.read(release.address.clone(), &release.body.to_node(), &release.span)
 }
 
 fn declared(object: &Object) -> Vec<Chart> {
     let Some(spec) = object.node.get("spec") else { return Vec::new() };
     let read = |keys: Keys, node| keys.read(object.to_string(), node, object.span());
     match (object.group(), object.kind()) {
+        ("helm.terraform", "helm_release") => vec![HELM_RELEASE.read(object.name().into(), spec, object.span())],
         ("helm.toolkit.fluxcd.io", "HelmRelease") => {
             let name: &[_] =
                 if spec.get("chart").is_some() { &["chart", "spec", "chart"] } else { &["chartRef", "name"] };

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use crate::object::Requirement;
 use crate::text::Truth;
-use crate::{Doubt, Role};
+use crate::{Doubt, Role, Rule};
 
 /// A role whose written rules an aggregated role ends up with.
 #[derive(Debug, Clone)]
@@ -18,7 +18,14 @@ pub(crate) struct Source {
 /// The sources of each aggregated role, by name.
 pub(crate) type Sources = HashMap<String, Vec<Source>>;
 
+/// Each aggregated role may reach every role through every other.
+const MOST_STEPS: usize = 50_000_000;
+
 pub(crate) fn aggregate(cluster_roles: &[&Arc<Role>]) -> Sources {
+    let aggregated = || cluster_roles.iter().filter(|role| role.aggregation.is_some());
+    if aggregated().count().saturating_pow(2).saturating_mul(cluster_roles.len()) > MOST_STEPS {
+        return aggregated().map(|role| (role.meta.name.to_string(), vec![anything(role)])).collect();
+    }
     let edges: Vec<Vec<(usize, Truth<'_>)>> = cluster_roles
         .iter()
         .enumerate()
@@ -59,6 +66,18 @@ pub(crate) fn aggregate(cluster_roles: &[&Arc<Role>]) -> Sources {
             (role.meta.name.to_string(), sources.collect())
         })
         .collect()
+}
+
+/// The role as one that may allow anything.
+fn anything(role: &Role) -> Source {
+    let doubt = Doubt::new("the files hold more aggregated ClusterRoles than the limit", &role.meta.span);
+    let rule = |targets: [&[&str]; 3]| {
+        let [api_groups, resources, urls] = targets.map(|list| list.iter().map(|text| (*text).into()).collect());
+        let span = role.meta.span.clone();
+        Rule { verbs: vec!["*".into()], api_groups, resources, resource_names: Vec::new(), urls, span }
+    };
+    let rules = vec![rule([&["*"], &["*"], &[]]), rule([&[], &[], &["*"]])];
+    Source { role: Arc::new(Role { rules, ..role.clone() }), doubt: Some(doubt) }
 }
 
 /// Every role that selectors lead to, in order; the start too if they lead back to it.

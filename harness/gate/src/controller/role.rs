@@ -122,10 +122,15 @@ fn choose<'a>(
     let listed = |roles: &[&Role]| roles.iter().map(|role| format!("`{}`", role.name)).collect::<Vec<_>>().join(", ");
     if let Some(name) = &options.role {
         let help = if roles.is_empty() { "they hold no role".into() } else { format!("they hold {}", listed(&roles)) };
-        let found = roles.iter().find(|role| role.name == *name || role.arn.as_ref() == Some(name));
-        return found
-            .map(|role| Some(*role))
-            .ok_or_else(|| vec![InputError::new(format!("no role `{name}` is among the inputs")).with_help(help)]);
+        let mut found = roles.iter().filter(|role| role.name == *name || role.arn.as_ref() == Some(name));
+        return match (found.next(), found.next()) {
+            (Some(only), None) => Ok(Some(only)),
+            (Some(first), Some(other)) => Err(vec![
+                InputError::new(format!("two roles are called `{name}`, at {} and at {}", first.span, other.span))
+                    .with_help("check one environment's files at a time"),
+            ]),
+            (None, _) => Err(vec![InputError::new(format!("no role `{name}` is among the inputs")).with_help(help)]),
+        };
     }
     let annotated = role_annotation(inputs).and_then(Node::as_str).and_then(|arn| arn.rsplit('/').next());
     let account = service_account(inputs).unwrap_or_else(|| ("kube-system".into(), NAME.into()));

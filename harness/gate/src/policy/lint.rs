@@ -1,6 +1,6 @@
 //! Policies that AWS would refuse, or would not read as they were meant.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use seatrial_iam::{Lint, LintKind, Policy, PolicyKind, Quota};
 use seatrial_inputs::{Inputs, NamedPolicy, Role};
@@ -8,6 +8,9 @@ use seatrial_report::{Finding, Severity};
 use seatrial_source::{InputError, Span};
 
 use crate::{CheckOptions, Judged};
+
+/// Of one severity. More would change no verdict, and could fill the memory.
+const MOST_FINDINGS: usize = 10_000;
 
 pub(crate) fn check(inputs: &Inputs, options: &CheckOptions, judged: &mut Judged) -> Result<(), Vec<InputError>> {
     let of = &options.controller;
@@ -17,6 +20,7 @@ pub(crate) fn check(inputs: &Inputs, options: &CheckOptions, judged: &mut Judged
     let given = given.into_iter().chain(of.scps.iter().map(|level| (Some(level), Some(PolicyKind::Scp))));
     let mut seen = HashSet::new();
     let mut has_permissions = false;
+    let mut counts = HashMap::<Severity, usize>::new();
     for (inputs, kind) in given.filter_map(|(inputs, kind)| Some((inputs?, kind))) {
         let of_roles =
             inputs.roles.iter().flat_map(|role| role.policies.iter().chain(&role.trust).chain(&role.boundary));
@@ -25,7 +29,7 @@ pub(crate) fn check(inputs: &Inputs, options: &CheckOptions, judged: &mut Judged
                 continue;
             }
             let kind = kind.unwrap_or(named.kind);
-            let findings = match (named.as_kind(kind), named.document().as_unknown()) {
+            let mut findings: Vec<_> = match (named.as_kind(kind), named.document().as_unknown()) {
                 (Err(errors), _) => errors
                     .iter()
                     .map(|error| Finding::from_input_error("invalid-policy", Severity::Error, error))
@@ -38,6 +42,12 @@ pub(crate) fn check(inputs: &Inputs, options: &CheckOptions, judged: &mut Judged
                 }
                 (Ok(policy), None) => faults(named, &policy),
             };
+            // The gate tells a new error from an old one, so it needs them all.
+            findings.retain(|finding| {
+                let count = counts.entry(finding.severity).or_default();
+                *count += 1;
+                *count <= MOST_FINDINGS || finding.severity >= Severity::Unknown
+            });
             has_permissions |= kind == PolicyKind::Identity;
             judged.subject(format!("policy {}", named.name));
             // A file's name is no identity: the gate's two sides may lie in different files.
@@ -48,6 +58,9 @@ pub(crate) fn check(inputs: &Inputs, options: &CheckOptions, judged: &mut Judged
             }));
         }
         judged.extend(inputs.roles.iter().filter_map(inline_size));
+    }
+    if counts.iter().any(|(severity, count)| *severity < Severity::Unknown && *count > MOST_FINDINGS) {
+        judged.report.context.push(format!("warnings and notes on policies stop at the limit of {MOST_FINDINGS} each"));
     }
     if has_permissions && !for_controller {
         let note =

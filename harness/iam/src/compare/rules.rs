@@ -125,7 +125,9 @@ impl<'a> Test<'a> {
     /// About the steps that [`Test::holds`] takes.
     pub(super) fn cost(self) -> usize {
         1 + match self {
-            Self::Action(entries) | Self::Resource(entries) => entries.listed.len(),
+            // A star before the end is tried at each letter of the name.
+            Self::Action(entries) => entries.patterns().map(|own| if own.pieces.len() > 2 { 8 } else { 1 }).sum(),
+            Self::Resource(entries) => entries.listed.len(),
             Self::Principal(statement, _) => statement.principal.as_ref().map_or(0, |element| element.entries.len()),
             Self::Condition(condition) => condition.values.len(),
             Self::Unknown(_) => 0,

@@ -83,6 +83,19 @@ fn aggregation_replaces_written_rules_once_it_matches(
 }
 
 #[test]
+fn past_the_limit_an_aggregated_role_may_allow_anything() {
+    let role = |at| {
+        format!(
+            "{{kind: ClusterRole, metadata: {{name: r{at}}}, aggregationRule: {{clusterRoleSelectors: [{{matchLabels: {{a: b}}}}]}}}}\n"
+        )
+    };
+    let binding = "{kind: ClusterRoleBinding, metadata: {name: b}, roleRef: {kind: ClusterRole, name: r0}, subjects: [{kind: User, name: alice}]}";
+    let decide =
+        |count| load(&((0..count).map(role).collect::<String>() + binding)).authorizer.decide(&alice(), &get(POD));
+    assert_eq!([decide(100), decide(400)], [Deny, Decision::Unknown]);
+}
+
+#[test]
 fn a_replaced_binding_no_longer_grants() {
     let again = "{kind: ClusterRoleBinding, metadata: {name: b}, roleRef: {kind: ClusterRole, name: r}, subjects: [{kind: User, name: bob}]}";
     let cluster = load(&(alice_with("{verbs: [get], apiGroups: [''], resources: [pods]}") + again)).authorizer;

@@ -129,7 +129,7 @@ fn ends_with_one(path: &Path, ends: &[&str]) -> bool {
 }
 
 fn is_terraform(path: &Path) -> bool {
-    ends_with_one(path, &[".tf", ".tf.json"]) || ends_with_one(path, VARIABLES)
+    ends_with_one(path, &[".tf", ".tf.json", ".tofu", ".tofu.json"]) || ends_with_one(path, VARIABLES)
 }
 
 /// Whether a file can change the meaning of an unread one, as far as their paths tell.

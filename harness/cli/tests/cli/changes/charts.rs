@@ -1,9 +1,11 @@
 //! Helm charts that are installed by name.
 
 use rstest::rstest;
+use serde_json::json;
 
 use super::{Text, bystander, change, rights};
 use crate::gate::fixture;
+use crate::support::Project;
 
 fn release(chart: &str, version: &str, more: &str) -> Text {
     (
@@ -41,6 +43,25 @@ fn a_chart_that_moves_unread_passes_only_by_name(#[values(terraform, flux, flux_
     let moved = |allowed| change(&[bystander(), form("1.0.0")], &[form("1.1.0")], &["--allow-unread-chart", allowed]);
     moved("other").exits(3, 3).finds("unknown", &["chart-not-read"]);
     moved("dns").exits(3, 0).finds("warning", &["chart-not-read"]);
+}
+
+#[rstest]
+#[case::moved("1.1.0", "a: 1", 3)]
+#[case::other_values("1.0.0", "password: hunter2", 3)]
+#[case::left_alone("1.0.0", "a: 1", 0)]
+fn a_plan_shows_a_chart_that_moves(#[case] version: &str, #[case] values: &str, #[case] code: i32) {
+    let state = |version, values| json!({"chart": "dns", "version": version, "values": [values]});
+    let policy = json!({"policy": fixture("fixtures/policies/for-2.13.json")});
+    let resource = |kind: &str, before, after| json!({"address": format!("{kind}.r"), "mode": "managed", "type": kind, "name": "r", "change": {"before": before, "after": after}});
+    let changes = [
+        resource("helm_release", state("1.0.0", "a: 1"), state(version, values)),
+        resource("aws_iam_policy", policy.clone(), policy),
+    ];
+    let project =
+        Project::new(&[("plan.json", &json!({"format_version": "1.2", "resource_changes": changes}).to_string())]);
+    for command in ["diff", "gate"] {
+        assert!(!project.seatrial(&[command, "plan.json"]).exits(code).stdout.contains("hunter2"));
+    }
 }
 
 #[rstest]

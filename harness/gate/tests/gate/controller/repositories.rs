@@ -85,6 +85,16 @@ fn variables_in_the_arguments_are_filled_in(#[case] args: &[&str], #[case] env: 
 }
 
 #[test]
+fn a_name_that_two_roles_have_picks_neither() {
+    let mut options = seatrial_gate::CheckOptions::default();
+    options.controller = controller("2.13.4");
+    options.controller.role = Some("lbc".into());
+    let all = files(&[("dev/role.json", role("lbc")), ("prod/role.json", role("lbc"))]);
+    let errors = seatrial_gate::check(&all, &options).unwrap_err();
+    assert!(errors[0].message.contains("at dev/role.json:1 and at prod/role.json:1"), "{errors:?}");
+}
+
+#[test]
 fn the_region_may_come_from_the_environment() {
     let all = [("lbc.json", deployment(&[], json!([{"name": "AWS_REGION", "value": "eu-west-1"}])))];
     assert!(checked(&files(&all), lacking("s3:*")).context[0].ends_with("eu-west-1"));

@@ -1,8 +1,9 @@
 //! Terraform's and OpenTofu's plans and states, as JSON.
 //!
-//! These hold secrets. Nothing is taken from them but IAM policies, RBAC and the names of what holds them, and no value that is
-//! marked sensitive ever reaches a message.
+//! These hold secrets. Nothing is taken from them but IAM policies, RBAC, charts and the names of what holds them. No
+//! chart's value, and no value that is marked sensitive, ever reaches a message.
 
+mod charts;
 mod configuration;
 mod iam;
 mod instance;
@@ -63,6 +64,7 @@ pub(super) fn read(document: &Node, inputs: &mut Inputs) -> Result<Option<&'stat
 fn read_state(instances: &[instance::Instance<'_>], inputs: &mut Inputs) {
     iam::read(instances, instances, Configuration::new(None, instances), inputs);
     rbac::read(instances, inputs);
+    charts::read(instances, inputs);
 }
 
 fn read_plan(plan: &Node, inputs: &mut Inputs) {
@@ -72,6 +74,7 @@ fn read_plan(plan: &Node, inputs: &mut Inputs) {
     inputs.priors.push(Prior { plan: plan.span.clone(), inputs: prior });
     iam::read(&after, &before, Configuration::new(plan.at(&["configuration", "root_module"]), &after), inputs);
     rbac::read(&after, inputs);
+    charts::read(&after, inputs);
 
     if is_true(plan, "errored") {
         let unread = Unread::new(plan.span.clone(), "planning failed, so this plan is incomplete");
