@@ -65,7 +65,10 @@ fn judge(before: Option<&ModuleCall>, after: Option<&ModuleCall>) -> Option<(Fin
 /// The places of the calls that are the same on both sides, arguments included.
 pub(crate) fn unmoved(sides: Both<Files>) -> Vec<Span> {
     let same = kept(sides).filter(|[a, b]| {
-        a.arguments.is_some() && (&a.source, &a.version, &a.arguments) == (&b.source, &b.version, &b.arguments)
+        // Nothing pins the text of a local module.
+        !a.source.starts_with('.')
+            && a.arguments.is_some()
+            && (&a.source, &a.version, &a.arguments) == (&b.source, &b.version, &b.arguments)
     });
     same.flatten().map(|call| call.span.clone()).collect()
 }

@@ -11,6 +11,7 @@ mod providers;
 mod template;
 mod types;
 
+use std::cell::Cell;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
@@ -21,7 +22,7 @@ pub(crate) use operators::equal;
 use seatrial_source::{File, InputError, Span};
 
 use crate::files::join;
-use crate::module::{Installed, Loader, Module, Neighbourhood, Variables};
+use crate::module::{Installed, Loader, Module, Neighbourhood, Variables, is_local};
 use crate::syntax::Expr;
 use crate::{Configuration, FileError, ModuleCall, Options, Provider, Resource, Value, limits};
 
@@ -99,6 +100,7 @@ type Key = (usize, String);
 pub(crate) struct Evaluator<'a> {
     pub loader: &'a Loader<'a>,
     pub doubts: Doubts,
+    pub was_refused_a_file: Cell<bool>,
     options: &'a Options,
     root: PathBuf,
     installed: Installed,
@@ -129,6 +131,7 @@ pub(crate) fn root(
     let evaluator = Evaluator {
         loader,
         doubts: Doubts::default(),
+        was_refused_a_file: Cell::new(false),
         options,
         root: directory.into(),
         installed: Installed::read(directory, loader.files),
@@ -188,6 +191,9 @@ impl Evaluator<'_> {
             variables: declared.flat_map(|(_, block)| block.labels.clone()).collect(),
             variable_files: self.variables.chosen.clone(),
             shadowed: own.flat_map(|module| module.shadowed.clone()).collect(),
+            was_refused_a_file: self.was_refused_a_file.get()
+                || self.module_calls.values().any(|call| call.unread.is_some() && is_local(&call.source))
+                || self.texts.values().any(|text| matches!(text, Err(FileError::Refused(_)))),
             files: files.into_iter().chain(idle).cloned().collect(),
             versions: self.provider_versions(modules.into_values()),
             by_address: resources.iter().enumerate().map(|(index, it)| (it.address.clone(), index)).collect(),

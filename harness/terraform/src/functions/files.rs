@@ -9,6 +9,7 @@ pub(super) fn call(call: &mut Call) -> Outcome<Option<Value>> {
     let span = call.span;
     Ok(Some(match call.name {
         "file" | "fileexists" | "templatefile" if call.str(0)?.starts_with('~') => {
+            call.evaluator.was_refused_a_file.set(true);
             return Err(Stop::Unknown("a file in a home directory is not read".into()));
         }
         "file" => {
@@ -54,9 +55,11 @@ fn file_set(call: &Call) -> Outcome {
     let directory = call.evaluator.path(&format!("{}/{folder}", call.str(0)?));
     let names = match call.evaluator.loader.files.list(&directory) {
         Err(FileError::Missing) => Vec::new(),
-        names => {
-            names.map_err(|error| Stop::Unknown(format!("`{}` was not read: {error}", directory.display()).into()))?
+        Err(error) => {
+            call.evaluator.was_refused_a_file.set(true);
+            return Err(Stop::Unknown(format!("`{}` was not read: {error}", directory.display()).into()));
         }
+        Ok(names) => names,
     };
     call.evaluator.spend(500 + 20 * names.len(), call.span)?;
     let matching = names.iter().filter(|name| name.strip_prefix(start).is_some_and(|rest| rest.ends_with(end)));

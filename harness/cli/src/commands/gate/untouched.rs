@@ -53,6 +53,8 @@ fn same_roots(old: (&Inputs, Tree<'_>), new: (&Inputs, Tree<'_>)) -> Vec<PathBuf
     let [before, after] = [old, new].map(|(inputs, tree)| {
         let roots = inputs.terraform.iter().map(|configuration| {
             let files = configuration.files.iter().map(|file| tree.relative(file));
+            // A file that was refused has no path within the side, and so is never the same.
+            let files = files.chain(configuration.was_refused_a_file.then_some(None));
             (tree.relative(&configuration.directory), files.collect::<BTreeSet<_>>())
         });
         roots.collect::<BTreeSet<_>>()
@@ -108,9 +110,13 @@ pub(super) fn set_aside(old: (&mut Inputs, Tree<'_>), new: (&mut Inputs, Tree<'_
     let feeds_one = |file: &&PathBuf| unread_files.iter().any(|unread| feeds(file, unread));
     let changed: Vec<_> =
         files.union(&by_terraform).filter(feeds_one).filter(|file| !is_same(file, old.1, new.1)).collect();
+    let incomplete = new.0.terraform.iter().filter(|configuration| configuration.was_refused_a_file);
+    let incomplete: BTreeSet<_> =
+        incomplete.flat_map(|configuration| &configuration.files).filter_map(|file| new.1.relative(file)).collect();
     let is_untouched = |unread: &Unread, tree: Tree<'_>| {
         key(unread, tree).is_some_and(|path| {
             files.contains(&path)
+                && !incomplete.contains(&path)
                 && !changed.iter().any(|file| feeds(file, &path))
                 && both.contains(&(path, unread.span.line()))
         })

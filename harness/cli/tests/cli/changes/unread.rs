@@ -3,6 +3,7 @@
 use rstest::rstest;
 
 use super::{Text, bystander, change, cluster_role, inline};
+use crate::support::Project;
 
 const MODULE: &str =
     "module \"m\" {\n source = \"acme/m/aws\"\n version = \"1.0.0\"\n policy = file(\"../texts/p.tpl\")\n}\n";
@@ -46,4 +47,16 @@ fn an_unknown_in_a_root_module_that_stays_as_it_is_blocks_nothing() {
     let files = [source(block, "a"), ("dns/main.tf", "locals {}".into())];
     change(&files, &[("dns/main.tf", "locals { a = 1 }".into())], &[]).exits(0, 0);
     change(&files, &[source(block, "b")], &[]).exits(3, 3);
+}
+
+#[rstest]
+#[case::a_file("resource \"aws_iam_role_policy\" \"p\" {\n role = \"app\"\n policy = file(\"../p.json\")\n}")]
+#[case::a_folder("resource \"aws_iam_role_policy\" \"p\" {\n role = \"app\"\n policy = one(fileset(\"..\", \"*\"))\n}")]
+#[case::a_module("module \"m\" { source = \"../m\" }")]
+fn what_lies_outside_both_sides_may_differ(#[case] source: &str) {
+    let sides = Project::new(&[("old/tf/main.tf", source), ("new/tf/main.tf", source)]);
+    let [old, new] = ["old/tf", "new/tf"].map(|side| sides.path().join(side).display().to_string());
+    for command in ["diff", "gate"] {
+        Project::new(&[]).seatrial(&[command, &old, &new]).exits(3).says("outside the repository");
+    }
 }
