@@ -5,6 +5,7 @@ use seatrial_provision::controller::Release;
 use seatrial_source::{InputError, Node, Value};
 
 use super::ControllerOptions;
+use crate::policy::written::listed;
 
 pub(crate) const NAME: &str = "aws-load-balancer-controller";
 
@@ -68,8 +69,7 @@ impl<'a> Deployment<'a> {
 
     /// An argument that is not known stands as its reason, so that it counts as an unknown flag.
     fn all_args(&self) -> Vec<String> {
-        let list =
-            |key| self.container.get(key).map_or(&[][..], |node| node.as_list().unwrap_or(std::slice::from_ref(node)));
+        let list = |key| self.container.get(key).map_or(&[][..], listed);
         let text = |node: &Node| match &node.value {
             Value::String(text) | Value::Number(text) => Some(text.clone()),
             Value::Unknown(unknown) => Some(unknown.reason.clone()),

@@ -31,9 +31,7 @@ pub struct Least {
 pub fn least(inputs: &Inputs, options: &ControllerOptions) -> Result<Least, Vec<InputError>> {
     let setup = Setup::new(inputs, options, Setup::release(inputs, options)?, None)?;
     let mut survey = survey(&setup, inputs, true);
-    if pods_off_instances(inputs).is_some() {
-        let mut apart = setup.clone();
-        apart.plan.pods_off_instances = true;
+    if let Some((apart, _)) = pods_off_instances(&setup, inputs) {
         survey.asked.merge(super::survey::survey(&apart, inputs, true).asked);
     }
     let document = |asked: &Statements| json!({"Version": "2012-10-17", "Statement": asked.to_json()});

@@ -43,7 +43,7 @@ impl<'m, 'a> Copies<'m, 'a> {
     /// The copy in the file nearest to its user's. Another that is as near, and differs, is a *cannot tell*.
     fn nearest(&self, key: (&str, &str, &str), user: &Manifest, doubts: &mut Vec<Finding>) -> Option<Manifest<'a>> {
         let all: &HashMap<(&str, &str, &str), _> = &self.0;
-        let copies: Vec<&Manifest<'a>> = all.get(&key)?.clone();
+        let copies: &Vec<&Manifest<'a>> = all.get(&key)?;
         let path = |manifest: &Manifest<'a>| manifest.source.map_or("", |source| source.span().file().name());
         let own = user.source.map_or("", |source| source.span().file().name());
         let nearness = |copy: &Manifest<'a>| {

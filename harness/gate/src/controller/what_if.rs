@@ -33,7 +33,8 @@ pub(super) fn doubts(
     bound: &Bound,
     played: &Survey,
 ) -> Vec<Finding> {
-    let alone = one_loose_policy(setup, bound).filter(|_| bound.role.is_none() && options.policies.is_none());
+    let are_loose = bound.role.is_none() && options.policies.is_none();
+    let alone = are_loose.then(|| one_loose_policy(setup, bound)).flatten();
     let all =
         alone.into_iter().chain(own_interfaces(setup, inputs)).chain(denied_places(setup, inputs, options, bound));
     let mut findings = Vec::new();
@@ -67,21 +68,22 @@ fn one_loose_policy(setup: &Setup, bound: &Bound) -> Option<WhatIf> {
     })
 }
 
-/// Where the inputs say that some pods have no place on a node's interface.
-pub(super) fn pods_off_instances(inputs: &Inputs) -> Option<Span> {
+/// The setup with pods that have no place on a node's interface, and where the inputs say that there are such.
+pub(super) fn pods_off_instances(setup: &Setup, inputs: &Inputs) -> Option<(Setup, Span)> {
     let profiles = cluster_spec(inputs).and_then(|cluster| cluster.node.entry("fargateProfiles"));
     let profiles = profiles.filter(|entry| entry.value.as_list().is_some_and(|list| !list.is_empty()));
     let policy = inputs.objects.iter().find(|object| object.is("vpcresources.k8s.aws", "SecurityGroupPolicy"));
     let mut resources = inputs.terraform.iter().flat_map(|configuration| configuration.resources());
     let resource = resources.find(|resource| resource.kind == "aws_eks_fargate_profile");
     let written = profiles.map(|entry| &entry.key).or(policy.and_then(|policy| policy.node.get("kind")));
-    written.map(|node| &node.span).or(resource.map(|resource| &resource.span)).cloned()
+    let place = written.map(|node| &node.span).or(resource.map(|resource| &resource.span))?;
+    let mut setup = setup.clone();
+    setup.plan.pods_off_instances = true;
+    Some((setup, place.clone()))
 }
 
 fn own_interfaces(setup: &Setup, inputs: &Inputs) -> Option<WhatIf> {
-    let place = pods_off_instances(inputs)?;
-    let mut setup = setup.clone();
-    setup.plan.pods_off_instances = true;
+    let (setup, place) = pods_off_instances(setup, inputs)?;
     Some(WhatIf {
         setup,
         rule: "iam-undecided",

@@ -35,9 +35,6 @@ pub(super) fn sort<'a>(
     let names: BTreeSet<_> = classes.iter().map(|class| (class.kind(), class.json.name())).collect();
     let names: Vec<_> = names.into_iter().filter(|(kind, _)| *kind != "Namespace").collect();
     let (class_copies, copies) = (Copies::of(&classes), Copies::of(manifests));
-    let known = |ingress: &Manifest, findings: &mut Vec<Finding>| -> Vec<Object> {
-        class_copies.classes(&names, ingress, findings).into_iter().map(|class| class.json).collect()
-    };
     let (mut groups, mut findings) = (Vec::<Vec<Manifest>>::new(), Vec::new());
     let mut by_name: HashMap<String, Vec<usize>> = HashMap::new();
     for manifest in manifests {
@@ -46,27 +43,29 @@ pub(super) fn sort<'a>(
             "Ingress" | "Service" | "TargetGroupBinding" if !watched => {
                 findings.extend(left_alone(manifest, "is outside the namespace that the controller watches"));
             }
-            "Ingress" => match membership(settings, &manifest.json, &known(manifest, &mut findings)) {
-                Membership::Stack(name, _) => {
-                    // A second copy of one Ingress is another environment's.
-                    let namesakes = by_name.entry(name).or_default();
-                    let lacks = |index: &&usize| {
-                        !groups[**index]
-                            .iter()
-                            .any(|other| other.is("Ingress", manifest.json.namespace(), manifest.json.name()))
-                    };
-                    match namesakes.iter().find(lacks) {
-                        Some(&index) => groups[index].push(manifest.clone()),
-                        None => {
-                            namesakes.push(groups.len());
-                            groups.push(vec![manifest.clone()]);
+            "Ingress" => {
+                let known = class_copies.classes(&names, manifest, &mut findings);
+                let known: Vec<Object> = known.into_iter().map(|class| class.json).collect();
+                match membership(settings, &manifest.json, &known) {
+                    Membership::Stack(name, _) => {
+                        // A second copy of one Ingress is another environment's.
+                        let namesakes = by_name.entry(name).or_default();
+                        let lacks = |index: &&usize| {
+                            !groups[**index]
+                                .iter()
+                                .any(|other| other.is("Ingress", manifest.json.namespace(), manifest.json.name()))
+                        };
+                        match namesakes.iter().find(lacks) {
+                            Some(&index) => groups[index].push(manifest.clone()),
+                            None => {
+                                namesakes.push(groups.len());
+                                groups.push(vec![manifest.clone()]);
+                            }
                         }
                     }
+                    other => findings.extend(ingress_not_taken(settings, manifest, other, &known)),
                 }
-                other => {
-                    findings.extend(ingress_not_taken(settings, manifest, other, &known(manifest, &mut Vec::new())))
-                }
-            },
+            }
             "Service" => {
                 let mut service = manifest.clone();
                 if admitted && manifest.json["spec"]["type"] == "LoadBalancer" {
