@@ -124,7 +124,7 @@ impl fmt::Display for Text {
             Self::Unknown(doubt) if doubt.parts.is_empty() => f.write_str("<unknown>"),
             Self::Unknown(doubt) => doubt.parts.iter().try_for_each(|part| match part {
                 Part::Text(text) => f.write_str(text),
-                Part::Hole => f.write_str("<unknown>"),
+                Part::Hole | Part::Symbol(_) => f.write_str("<unknown>"),
             }),
         }
     }

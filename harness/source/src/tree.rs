@@ -1,6 +1,6 @@
 //! The value tree.
 
-use crate::{InputError, Span};
+use crate::{Digest, Digester, InputError, Span, Unknown};
 
 /// A value and the place it came from.
 #[derive(Debug, Clone, PartialEq)]
@@ -31,24 +31,6 @@ pub struct Entry {
     pub value: Node,
 }
 
-/// A value that is not known, such as one that Terraform learns only on apply.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Unknown {
-    /// Why, as a clause: "`aws_iam_role.x.arn` is known only after apply".
-    pub reason: String,
-    /// With parts, this is exactly one string of that form. Without, it may be anything, and in a list it may stand
-    /// for any number of elements.
-    pub parts: Vec<Part>,
-}
-
-/// A piece of a string that is partly known.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Part {
-    Text(String),
-    /// Any text.
-    Hole,
-}
-
 /// What a tree, or a copy of it, costs.
 #[derive(Debug, Clone, Copy)]
 #[non_exhaustive]
@@ -69,7 +51,7 @@ impl Node {
 
     /// A value of which nothing is known.
     pub fn unknown(reason: impl Into<String>, span: Span) -> Self {
-        Self::new(Value::Unknown(Unknown { reason: reason.into(), parts: Vec::new() }), span)
+        Self::new(Value::Unknown(Unknown::new(reason)), span)
     }
 
     /// A tree for a value that has no text of its own: every node gets the one span.
@@ -169,6 +151,36 @@ impl Node {
     /// The value under a path of keys.
     pub fn at(&self, path: &[&str]) -> Option<&Node> {
         path.iter().try_fold(self, |node, key| node.get(key))
+    }
+
+    /// The same for equal values, wherever and in whatever order of keys they are written. `None` if an unknown in it
+    /// has no identity.
+    pub fn digest(&self) -> Option<Digest> {
+        let mut digester = Digester::default();
+        self.feed(&mut digester)?;
+        Some(digester.finish())
+    }
+
+    fn feed(&self, digester: &mut Digester) -> Option<()> {
+        digester.add(self.kind());
+        match &self.value {
+            Value::Null => {}
+            Value::Bool(flag) => digester.add([u8::from(*flag)]),
+            Value::Number(text) | Value::String(text) => digester.add(text),
+            Value::Unknown(unknown) => digester.add(unknown.id()?),
+            Value::List(items) => {
+                digester.add(items.len().to_le_bytes());
+                items.iter().try_for_each(|item| item.feed(digester))?;
+            }
+            Value::Map(entries) => {
+                digester.add(entries.len().to_le_bytes());
+                // Stable, since the last of a repeated key counts.
+                let mut sorted: Vec<_> = entries.iter().collect();
+                sorted.sort_by_key(|entry| entry.key.as_str());
+                sorted.iter().flat_map(|entry| [&entry.key, &entry.value]).try_for_each(|node| node.feed(digester))?;
+            }
+        }
+        Some(())
     }
 
     /// Walks the whole tree.

@@ -17,7 +17,7 @@ pub(crate) fn node(document: &Value) -> Node {
             Tree::String(text) if text.contains('…') => {
                 let parts = text.split('…').flat_map(|known| [Part::Hole, Part::Text(known.to_owned())]).skip(1);
                 let parts = parts.filter(|part| text != "…" && *part != Part::Text(String::new())).collect();
-                node.value = Tree::Unknown(Unknown { reason: "known only after apply".to_owned(), parts });
+                node.value = Tree::Unknown(Unknown::string("known only after apply", parts));
             }
             Tree::List(items) => items.iter_mut().for_each(open),
             Tree::Map(entries) => {

@@ -73,7 +73,7 @@ impl Holes {
                 parts.pop();
                 parts.retain(|part| *part != Part::Text(String::new()));
                 parts.dedup();
-                node.value = Value::Unknown(Unknown { reason: reason.to_owned(), parts });
+                node.value = Value::Unknown(Unknown::string(reason, parts));
             }
             _ => {}
         }

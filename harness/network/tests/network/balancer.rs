@@ -51,7 +51,7 @@ fn a_list_that_is_dropped_lets_in_the_rest() {
 fn an_unknown_entry_is_told_by_what_is_known_of_it() {
     for (parts, expected) in [(vec![], "why"), (vec![Part::Hole, Part::Text("/8".into())], "in `…/8`, why")] {
         let mut node = yaml("[]");
-        node.value = Value::Unknown(Unknown { reason: "why".into(), parts });
+        node.value = Value::Unknown(Unknown::string("why", parts));
         let exposure = seatrial_network::aks::exposure("aks", &node.span, Some(&node), false, false);
         assert_eq!(exposure.openings[0].source, Source::Unknown(expected.into()));
     }

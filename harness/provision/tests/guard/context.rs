@@ -181,7 +181,7 @@ fn beside_a_key_that_is_partly_unknown_no_key_is_wrongly_absent(
         match &mut node.value {
             Value::String(text) if text == "blurred" => {
                 let parts = vec![Part::Text("aws:ResourceTag/".into()), Part::Hole];
-                node.value = Value::Unknown(Unknown { reason: "a variable".into(), parts });
+                node.value = Value::Unknown(Unknown::string("a variable", parts));
             }
             Value::List(items) => items.iter_mut().for_each(blur),
             Value::Map(entries) => entries.iter_mut().flat_map(|it| [&mut it.key, &mut it.value]).for_each(blur),

@@ -178,7 +178,7 @@ impl Text {
                 (Segment::Hole(_), _) => parts.push(Part::Hole),
             }
         }
-        seatrial_source::Value::Unknown(Unknown { reason: first.reason().to_string(), parts })
+        seatrial_source::Value::Unknown(Unknown::string(first.reason().to_string(), parts))
     }
 }
 

@@ -29,7 +29,7 @@ fn hide_values(node: &mut Node, reason: &str) {
         }
         Value::String(text) if matches!(text.as_str(), "*" | "true" | "false") => {}
         Value::String(_) | Value::Number(_) => {
-            node.value = Value::Unknown(Unknown { reason: reason.to_owned(), parts: vec![Part::Hole] });
+            node.value = Value::Unknown(Unknown::string(reason, vec![Part::Hole]));
         }
         Value::Null | Value::Bool(_) | Value::Unknown(_) => {}
     }
