@@ -1,9 +1,10 @@
 //! Files, and places in them.
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::ops::Range;
 use std::sync::atomic::AtomicUsize;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 /// A named text. Cloning is cheap.
 #[derive(Clone)]
@@ -13,6 +14,8 @@ struct Contents {
     name: String,
     text: String,
     quotable: bool,
+    /// The end of each concealed range, by its start. No two touch.
+    concealed: Mutex<BTreeMap<u32, u32>>,
     line_starts: OnceLock<Vec<u32>>,
     values_in_strings: AtomicUsize,
 }
@@ -33,6 +36,7 @@ impl File {
             name,
             text,
             quotable,
+            concealed: Mutex::default(),
             line_starts: OnceLock::new(),
             values_in_strings: AtomicUsize::new(0),
         }))
@@ -48,7 +52,7 @@ impl File {
         &self.0.text
     }
 
-    /// Whether a report may show the text.
+    /// Whether a report may show the text, but for the spans that are concealed.
     pub fn is_quotable(&self) -> bool {
         self.0.quotable
     }
@@ -64,6 +68,10 @@ impl File {
     /// The running count that bounds all the JSON read from this file's strings together.
     pub(crate) fn values_in_strings(&self) -> &AtomicUsize {
         &self.0.values_in_strings
+    }
+
+    fn concealed(&self) -> MutexGuard<'_, BTreeMap<u32, u32>> {
+        self.0.concealed.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// The one-based line that holds a byte, and the offset at which that line starts.
@@ -125,6 +133,27 @@ impl Span {
         self.file.text()[line_start..self.range().start].chars().count() + 1
     }
 
+    /// Marks these bytes as a secret, for every clone of the file. No report quotes a line that holds any of them.
+    pub fn conceal(&self) {
+        let (mut start, mut end) = (self.start, self.end);
+        if start == end {
+            return;
+        }
+        let mut ranges = self.file.concealed();
+        while let Some((&from, &to)) = ranges.range(..=end).next_back().filter(|(_, to)| **to >= start) {
+            ranges.remove(&from);
+            (start, end) = (start.min(from), end.max(to));
+        }
+        ranges.insert(start, end);
+    }
+
+    /// Whether any of these bytes is concealed, as all of a [`File::secret`] is. An empty range asks of the next byte.
+    pub fn is_concealed(&self) -> bool {
+        let end = self.end.max(self.start.saturating_add(1));
+        !self.file.is_quotable()
+            || self.file.concealed().range(..end).next_back().is_some_and(|(_, to)| *to > self.start)
+    }
+
     /// From the start of this range to the end of a later one in the same file; otherwise this range.
     pub fn to(&self, later: &Span) -> Span {
         if self.file == later.file { Span { end: later.end.max(self.end), ..self.clone() } } else { self.clone() }
@@ -140,5 +169,22 @@ impl fmt::Display for Span {
 impl fmt::Debug for Span {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         fmt::Display::fmt(self, f)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn clones_share_what_is_concealed_in_any_order() {
+        let file = File::new("a", "0123456789abcdef");
+        for range in [8..10, 2..4, 3..6, 12..12, 9..11, 4..5] {
+            file.clone().span(range).conceal();
+        }
+        let concealed: Vec<_> = (0..16).filter(|&at| file.span(at..at + 1).is_concealed()).collect();
+        assert_eq!(concealed, [2, 3, 4, 5, 8, 9, 10]);
+        assert!(file.span(0..16).is_concealed() && file.span(2..2).is_concealed());
+        assert!(!file.span(6..8).is_concealed());
     }
 }

@@ -22,11 +22,8 @@ pub(super) struct Excerpt {
     pub(super) keeps_columns: bool,
 }
 
-/// `None` for a file that may hold secrets.
+/// `None` where the lines hold anything that is concealed.
 pub(super) fn excerpt(span: &Span) -> Option<Excerpt> {
-    if !span.file().is_quotable() {
-        return None;
-    }
     let text = span.file().text();
     let start = span.range().start;
     let line_end = |from: usize| text[from..].find('\n').map_or(text.len(), |at| from + at);
@@ -46,6 +43,9 @@ pub(super) fn excerpt(span: &Span) -> Option<Excerpt> {
         if to - end > MARGIN {
             (to, closing) = (text.floor_char_boundary(end + MARGIN), "...");
         }
+    }
+    if span.file().span(from..to).is_concealed() {
+        return None;
     }
     let clean = |part: &str| harmless_but(&part.replace("\r\n", "\n"), &['\n', '\t']).into_owned();
     let before = format!("{opening}{}", clean(&text[from..start]));

@@ -102,3 +102,19 @@ proptest! {
         prop_assert!(counts.0 == 1 && counts.1 <= 1 && counts.2 == 4, "{counts:?} in\n{markdown}");
     }
 }
+
+#[test]
+fn no_line_with_a_concealed_byte_is_quoted() {
+    let file = File::new("a.yaml", "name: web\nrole: {name: x, token: hunter2}\nport: 80\n");
+    let at = |text: &str| file.text().find(text).map(|start| file.span(start..start + text.len())).unwrap();
+    let shown = |span| {
+        let report = Report::new(vec![Finding::new("rule", Severity::Error, "wrong").at(&span, "here")]);
+        at("hunter2").conceal();
+        report.render(Format::Text, Style::default())
+    };
+    for span in [at("hunter2"), at("name: x"), at("web").to(&at("80"))] {
+        let text = shown(span);
+        assert!(!text.contains("hunter2") && text.contains("a.yaml:"), "{text}");
+    }
+    assert!(shown(at("80")).contains("port: 80"));
+}
