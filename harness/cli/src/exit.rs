@@ -55,15 +55,19 @@ impl Failure {
 
     /// Says why on standard error.
     pub(crate) fn explain(self) -> Exit {
-        let (errors, exit) = match self {
-            Self::Input(errors) => (errors, Exit::BadInput),
-            Self::Backend(message) => match message.split_once('\n') {
-                Some((first, rest)) => (vec![InputError::new(first).with_help(rest)], Exit::Backend),
-                None => (vec![InputError::new(message)], Exit::Backend),
-            },
-        };
-        output::print_errors(&errors);
-        exit
+        match self {
+            Self::Input(errors) => {
+                output::print_errors(&errors);
+                Exit::BadInput
+            }
+            Self::Backend(message) => {
+                // The later lines are the server's own last words.
+                let (first, rest) = message.split_once('\n').unwrap_or((&message, ""));
+                output::print_errors(&[InputError::new(first)]);
+                rest.lines().for_each(|line| output::say(&format!("  {line}")));
+                Exit::Backend
+            }
+        }
     }
 }
 

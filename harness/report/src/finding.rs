@@ -67,6 +67,8 @@ pub struct Finding {
     pub denial: Option<Denial>,
     /// Tells apart the findings of one rule on one object. It holds no line number.
     pub key: Option<String>,
+    /// The notes whose line breaks are seatrial's own.
+    pub(crate) laid_out: Vec<String>,
 }
 
 impl Finding {
@@ -84,6 +86,7 @@ impl Finding {
             object: None,
             denial: None,
             key: None,
+            laid_out: Vec::new(),
         }
     }
 
@@ -116,6 +119,14 @@ impl Finding {
         self
     }
 
+    /// Adds a fact of several lines. In any other note a line break is taken for a user's, and is escaped.
+    #[must_use]
+    pub fn note_lines(mut self, text: impl Into<String>) -> Self {
+        let text = text.into();
+        self.laid_out.push(text.clone());
+        self.note(text)
+    }
+
     /// Adds what would mend or settle it.
     #[must_use]
     pub fn help(mut self, text: impl Into<String>) -> Self {
@@ -123,7 +134,7 @@ impl Finding {
         self
     }
 
-    /// Sets the text to add, which may have several lines.
+    /// Sets the text to add, which may have several lines. A user's text in it must be quoted, as JSON does.
     #[must_use]
     pub fn fix(self, text: impl Into<String>) -> Self {
         Self { fix: Some(text.into()), ..self }

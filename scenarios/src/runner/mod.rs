@@ -173,7 +173,7 @@ async fn run_one(
             let text = root.map_or(text.clone(), |root| text.replace(&root, ""));
             let (message, rest) = text.split_once('\n').unwrap_or((&text, ""));
             let finding = Finding::new("failed-step", Severity::Error, message).at(&span, "");
-            Ok(Outcome::Failed(Box::new(if rest.trim().is_empty() { finding } else { finding.note(rest) })))
+            Ok(Outcome::Failed(Box::new(if rest.trim().is_empty() { finding } else { finding.note_lines(rest) })))
         }
     }
 }

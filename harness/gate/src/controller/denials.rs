@@ -192,7 +192,7 @@ impl Gap<'_> {
             finding = finding.note(format!("the resource is {}", check.resource));
         }
         if finding.severity == Severity::Error {
-            finding.notes.extend(symptoms.of(self));
+            finding = symptoms.of(self).into_iter().fold(finding, Finding::note_lines);
         }
         finding
             .notes

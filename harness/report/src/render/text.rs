@@ -129,8 +129,10 @@ fn diagnostic(finding: &Finding, elsewhere: &[String], style: Style) -> String {
     if !elsewhere.is_empty() {
         remark("also", list(elsewhere, style));
     }
-    finding.notes.iter().for_each(|note| remark("note", lines(note)));
-    let mut help: Vec<_> = finding.help.iter().map(|help| lines(help)).collect();
+    for note in &finding.notes {
+        remark("note", Vec::from_iter(words::note_lines(finding, note).iter().map(|text| line(text))).join("\n"));
+    }
+    let mut help: Vec<_> = finding.help.iter().map(|help| line(help)).collect();
     if let Some(fix) = &finding.fix {
         // Never cut: it is there to be pasted.
         let lead = help.pop().unwrap_or_else(|| "add this:".into());
@@ -229,9 +231,4 @@ fn list(items: &[String], style: Style) -> String {
 
 fn line(text: &str) -> String {
     harmless(&cut(text, LONG_TEXT)).into_owned()
-}
-
-/// The renderer indents the later lines, so none can pass for a line of the report's own.
-fn lines(text: &str) -> String {
-    text.trim_end().lines().map(line).collect::<Vec<_>>().join("\n")
 }

@@ -126,8 +126,14 @@ pub(super) fn particulars(finding: &Finding) -> Vec<String> {
         text => format!("{}: {text}", label.span),
     });
     let one_line = finding.object.iter().cloned().chain(places).map(|line| harmless(&line).into_owned());
-    let notes = finding.notes.iter().map(|note| format!("note: {note}"));
-    let help = finding.help.iter().map(|help| format!("help: {help}"));
-    let rest = notes.chain(help).chain(finding.fix.clone()).map(|text| harmless_but(&text, &['\n']).into_owned());
-    one_line.chain(rest).collect()
+    let notes = finding.notes.iter().map(|note| format!("note: {}", note_lines(finding, note).join("\n")));
+    let help = finding.help.iter().map(|help| format!("help: {}", harmless(help)));
+    let fix = finding.fix.iter().map(|fix| harmless_but(fix, &['\n']).into_owned());
+    one_line.chain(notes).chain(help).chain(fix).collect()
+}
+
+/// The harmless lines of a note, which is one line unless seatrial broke it.
+pub(super) fn note_lines<'a>(finding: &Finding, note: &'a str) -> Vec<Cow<'a, str>> {
+    let is_laid_out = finding.laid_out.iter().any(|own| own == note);
+    if is_laid_out { note.trim_end().lines().map(harmless).collect() } else { vec![harmless(note)] }
 }

@@ -118,3 +118,15 @@ fn no_line_with_a_concealed_byte_is_quoted() {
     }
     assert!(shown(at("80")).contains("port: 80"));
 }
+
+#[test]
+fn only_a_line_break_of_our_own_starts_a_line() {
+    let text = "a\n  FORGED";
+    let finding = Finding::new("rule", Severity::Error, text).object(text).note(text).help(text);
+    let report = Report::new(vec![finding.note_lines("first\nSECOND")]);
+    for format in [Format::Text, Format::Junit, Format::Markdown] {
+        let shown = report.render(format, Style::default());
+        let starts = |word| shown.lines().any(|line| line.trim_start().starts_with(word));
+        assert!(!starts("FORGED") && (starts("SECOND") || format == Format::Markdown), "{shown}");
+    }
+}
