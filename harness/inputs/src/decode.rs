@@ -5,6 +5,8 @@ use std::path::Path;
 
 use seatrial_source::{File, InputError};
 
+use crate::{conceal, opened};
+
 /// The largest file that is read.
 pub(crate) const FILE_BYTES: usize = 64 << 20;
 
@@ -13,20 +15,31 @@ pub(crate) const FILE_BYTES: usize = 64 << 20;
 /// # Errors
 /// If it cannot be opened or decoded.
 pub fn read_text(path: &Path) -> Result<File, InputError> {
+    opened::record(path);
     let name = path.display().to_string();
     let bytes = read_file(path, FILE_BYTES + 1).map_err(|error| cannot_read(&name, &error))?;
     decode(name, bytes)
 }
 
-/// Decodes UTF-8, UTF-16 or UTF-32, drops byte-order marks, and ends every line with a line feed alone.
+/// Decodes UTF-8, UTF-16 or UTF-32, drops byte-order marks, and ends every line with a line feed alone. What may
+/// be secret in the text is concealed.
 ///
 /// # Errors
 /// If the bytes are in none of these encodings, or are too many.
 pub fn decode(name: impl Into<String>, bytes: Vec<u8>) -> Result<File, InputError> {
     let name = name.into();
+    decode_at(name.clone(), Path::new(&name), bytes)
+}
+
+/// As [`decode`], for a name that may be a link to `real`.
+pub(crate) fn decode_at(name: String, real: &Path, bytes: Vec<u8>) -> Result<File, InputError> {
     let Decoded { text, fault } = text(bytes);
     match fault {
-        None => Ok(File::new(name, text)),
+        None => {
+            let file = conceal::file(name, real, text);
+            conceal::unparsed(&file);
+            Ok(file)
+        }
         Some(fault) => Err(fault.error(&File::secret(name, text))),
     }
 }

@@ -6,7 +6,8 @@ use seatrial_source::{File, InputError, Node, Value, parse_json, parse_json_stre
 
 use crate::decode::{self, Decoded, Fault};
 use crate::forms::{self, Reading};
-use crate::{LoadOptions, sniff};
+use crate::sniff::ByName;
+use crate::{LoadOptions, conceal, opened, sniff};
 
 pub(crate) enum Outcome {
     /// What it holds, and that in words.
@@ -21,6 +22,9 @@ pub(crate) enum Outcome {
 
 /// A file that the user named is always parsed; one from a walk, only if it looks as if that would find something.
 pub(crate) fn read(path: &Path, name: String, bytes: Vec<u8>, is_named: bool, options: &LoadOptions) -> Outcome {
+    if is_named {
+        opened::record(path);
+    }
     let Decoded { text, fault } = decode::text(bytes);
     let looks_relevant = |text: &str| is_named || sniff::looks_relevant(text) || sniff::is_chart_template(path, text);
     if let Some(fault) = fault {
@@ -39,7 +43,9 @@ pub(crate) fn read(path: &Path, name: String, bytes: Vec<u8>, is_named: bool, op
         return Outcome::Foreign;
     }
 
-    let file = if sniff::may_hold_secrets(&text) { File::secret(name, text) } else { File::new(name, text) };
+    let file = conceal::file(name, path, text);
+    let parsed = parse(&file);
+    conceal::documents(&file, parsed.as_deref().ok());
     if let Some(error) = as_terraform_source(&file).filter(|_| is_named) {
         return Outcome::Broken(error);
     }
@@ -50,7 +56,7 @@ pub(crate) fn read(path: &Path, name: String, bytes: Vec<u8>, is_named: bool, op
     {
         return Outcome::Broken(unrendered(&file, at));
     }
-    let documents = match parse(&file) {
+    let documents = match parsed {
         Ok(documents) if documents.is_empty() => return Outcome::Empty,
         Ok(documents) => documents,
         Err(error) if looks_relevant(file.text()) => {
@@ -62,6 +68,23 @@ pub(crate) fn read(path: &Path, name: String, bytes: Vec<u8>, is_named: bool, op
         Ok(Some((reading, detail))) => Outcome::Read(Box::new(reading), detail),
         Ok(None) => Outcome::Foreign,
         Err(error) => Outcome::Broken(error),
+    }
+}
+
+/// Whether a file on the disk is of a kind that is read, by its name or by what it holds. A report is not.
+pub fn is_input(path: &Path) -> bool {
+    let by_name = sniff::by_name(path);
+    let is_own = path.extension().is_some_and(|end| ["feature", "hcl", "toml"].iter().any(|own| end == *own));
+    if is_own || by_name == ByName::Terraform || conceal::holds_variables(path) || conceal::holds_chart_values(path) {
+        return true;
+    }
+    let Ok(bytes) = decode::read_file(path, decode::FILE_BYTES) else { return false };
+    let is_walked = by_name == ByName::Data
+        || by_name == ByName::Unsure && sniff::starts_as_data(&decode::text(bytes.clone()).text);
+    match read(path, path.display().to_string(), bytes, false, &LoadOptions::default()) {
+        Outcome::Read(..) => true,
+        Outcome::Broken(_) => is_walked,
+        Outcome::Empty | Outcome::Foreign => false,
     }
 }
 

@@ -4,6 +4,7 @@
 //! `forms` reads one tool's format. `load` runs these in turn.
 
 mod assembly;
+mod conceal;
 mod decode;
 mod file;
 mod forms;
@@ -11,6 +12,7 @@ mod inputs;
 mod link;
 mod load;
 mod object;
+mod opened;
 mod options;
 mod policy;
 mod resources;
@@ -19,9 +21,11 @@ mod store;
 mod terraform;
 
 pub use decode::{decode, read_text};
+pub use file::is_input;
 pub use inputs::{Inputs, SeenFile, Unread};
 pub use load::load;
 pub use object::Object;
+pub use opened::opened_files;
 pub use options::LoadOptions;
 pub use policy::{NamedPolicy, Role};
 pub use store::Snapshot;

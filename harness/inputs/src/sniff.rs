@@ -124,20 +124,22 @@ pub(crate) fn is_inert_kind(kind: &str) -> bool {
     INERT_KINDS.contains(&kind)
 }
 
-fn has_key(text: &str, key: &str) -> bool {
+pub(crate) fn has_word(text: &str, word: &str) -> bool {
+    let is_letter = |c: char| c.is_alphanumeric() || c == '_';
+    text.match_indices(word)
+        .any(|(at, _)| !text[..at].ends_with(is_letter) && !text[at + word.len()..].starts_with(is_letter))
+}
+
+pub(crate) fn has_key(text: &str, key: &str) -> bool {
     text.match_indices(key).any(|(at, _)| {
         let after = text[at + key.len()..].trim_start_matches(['"', '\'', '”', ' ']);
         after.starts_with(':') && !text[..at].ends_with(char::is_alphanumeric)
     })
 }
 
-fn is_terraform_json(text: &str) -> bool {
+/// A plan or a state.
+pub(crate) fn is_terraform_json(text: &str) -> bool {
     ["\"terraform_version\"", "planned_values", "resource_changes", "root_module"].iter().any(|key| text.contains(key))
-}
-
-/// Whether quoting a line might show a secret: a plan, a state, or a list on one line with a Secret in it.
-pub(crate) fn may_hold_secrets(text: &str) -> bool {
-    is_terraform_json(text) || text.contains("\"kind\":\"Secret\"")
 }
 
 /// Where the text first uses Helm's own objects or helpers inside `{{ }}`.

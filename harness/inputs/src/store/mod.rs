@@ -12,7 +12,8 @@ use seatrial_terraform::{FileError, Files};
 pub(crate) use self::disk::Disk;
 pub use self::snapshot::Snapshot;
 pub(crate) use self::snapshot::{Indexed, Texts};
-use crate::decode::{FILE_BYTES, cause, decode};
+use crate::decode::{FILE_BYTES, cause, decode_at};
+use crate::opened;
 
 /// Folders of other tools' downloads and bookkeeping, which a walk never enters.
 const NEVER_WALKED: &[&str] = &[".git", ".terraform", ".terragrunt-cache", "node_modules"];
@@ -59,7 +60,8 @@ pub(crate) struct Confined<'a>(pub(crate) &'a dyn Store);
 impl Files for Confined<'_> {
     fn read(&self, path: &Path) -> Result<File, FileError> {
         let bytes = self.0.confine(path).and_then(|()| self.0.bytes(path, FILE_BYTES + 1)).map_err(file_error)?;
-        decode(self.0.name(path), bytes).map_err(|error| FileError::Refused(error.message))
+        opened::record(path);
+        decode_at(self.0.name(path), &self.0.identity(path), bytes).map_err(|error| FileError::Refused(error.message))
     }
 
     fn list(&self, directory: &Path) -> Result<Vec<String>, FileError> {

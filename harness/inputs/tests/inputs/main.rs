@@ -3,6 +3,7 @@
 
 mod aws_cli;
 mod cloudformation;
+mod concealed;
 mod corpus;
 mod documents;
 mod folders;

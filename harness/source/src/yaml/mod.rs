@@ -212,7 +212,10 @@ impl<'a> Builder<'a> {
     fn invalid(&mut self, error: &ScanError) -> InputError {
         let at = self.offsets.byte(*error.marker());
         let span = self.file.span(at..at + 1);
-        let invalid = InputError::at(&span, format!("invalid YAML: {}", error.info()));
+        // The character may be a password's.
+        let cause =
+            if error.info().starts_with("unexpected character") { "unexpected character" } else { error.info() };
+        let invalid = InputError::at(&span, format!("invalid YAML: {cause}"));
         // The parser may notice the cause only on the line after it.
         let mut near = self.file.text().lines().skip(span.line().saturating_sub(2)).take(3);
         match near.find_map(pasted_in) {

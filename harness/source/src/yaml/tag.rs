@@ -39,6 +39,10 @@ pub(super) fn apply(tag: &Tag, node: Node) -> Node {
         ("", "!") | ("!", "") => return node,
         ("!", name @ ("Ref" | "Condition")) => name.to_owned(),
         ("!", name) if FUNCTIONS.contains(&name) => format!("Fn::{name}"),
+        // Most likely a password that lacks its quotes.
+        _ if node.value == Value::Null || node.as_str() == Some("") => {
+            return Node::unknown("a value that starts with `!` is a YAML tag unless it is in quotes", span);
+        }
         (_, name) => return Node::unknown(format!("the YAML tag `!{name}` is not understood"), span),
     };
     let entry = Entry { key: Node::new(Value::String(key), span.clone()), value: node };
