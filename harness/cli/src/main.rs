@@ -3,6 +3,7 @@
 mod check_args;
 mod commands;
 mod controller_args;
+mod destination;
 mod exit;
 mod load;
 mod output;
@@ -12,7 +13,8 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::exit::Outcome;
+use crate::destination::Paths;
+use crate::exit::{Exit, Failure, Outcome};
 
 /// A play is mostly small allocations, on every core at once.
 #[global_allocator]
@@ -98,5 +100,22 @@ impl Command {
 }
 
 fn main() -> ExitCode {
-    Cli::parse().command.run().unwrap_or_else(|failure| failure.explain()).into()
+    let paths = Paths::given();
+    let earlier = paths.earlier_reports();
+    let exit = match Cli::try_parse() {
+        Ok(cli) => {
+            paths.admit_all().map_err(Failure::from).and_then(|()| cli.command.run()).unwrap_or_else(Failure::explain)
+        }
+        Err(error) => {
+            // There is nowhere left to report a failure to.
+            let _ = error.print();
+            if error.use_stderr() { Exit::BadInput } else { Exit::Pass }
+        }
+    };
+    output::print_errors(&match exit {
+        Exit::Pass | Exit::Fail | Exit::Unknown => Vec::new(),
+        Exit::BadInput => paths.withdraw_reports(None),
+        Exit::Backend | Exit::Interrupted => paths.withdraw_reports(Some(&earlier)),
+    });
+    exit.into()
 }

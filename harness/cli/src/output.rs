@@ -8,6 +8,7 @@ use seatrial_report::{Format, Render, Report, Severity, Style};
 use seatrial_source::InputError;
 use serde_json::Value;
 
+use crate::destination::{self, Paths};
 use crate::exit::{Failure, Outcome};
 
 /// The options of a command whose result is a report.
@@ -84,6 +85,8 @@ impl OutputArgs {
 
     /// Prints a result and writes its other forms.
     pub(crate) fn write(&self, result: &dyn Render) -> Result<(), Failure> {
+        // Only now is it known which files the inputs name.
+        Paths::given().admit_all()?;
         print(&result.render(self.format.into(), Style { verbose: self.verbose, ..stdout_style() }))?;
         let plain = Style { colour: false, verbose: self.verbose };
         self.report.iter().try_for_each(|(format, path)| write_file(path, &result.render((*format).into(), plain)))
@@ -127,18 +130,7 @@ pub(crate) fn print_errors(errors: &[InputError]) {
     let _ = io::stderr().write_all(seatrial_report::errors_text(errors, Style { colour, verbose: false }).as_bytes());
 }
 
-/// Writes a file whole or not at all.
+/// Writes a file as [`destination::write`] does.
 pub(crate) fn write_file(path: &Path, text: &str) -> Result<(), Failure> {
-    let write = || -> io::Result<()> {
-        // A link, a pipe or a device such as /dev/stderr must be written through, not replaced.
-        if path.symlink_metadata().is_ok_and(|metadata| !metadata.is_file()) {
-            return std::fs::write(path, text);
-        }
-        let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-        std::fs::create_dir_all(folder)?;
-        let mut file = tempfile::Builder::new().make_in(folder, |path| std::fs::File::create_new(path))?;
-        file.write_all(text.as_bytes())?;
-        file.persist(path).map(drop).map_err(|error| error.error)
-    };
-    write().map_err(|error| InputError::new(format!("cannot write `{}`: {error}", path.display())).into())
+    Ok(destination::write(path, text)?)
 }

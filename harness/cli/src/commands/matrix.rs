@@ -12,6 +12,7 @@ use seatrial_scenarios::{RunError, RunOptions};
 use serde_json::json;
 
 use self::grid::{Ended, Ending};
+use crate::destination::Paths;
 use crate::exit::{Exit, Failure, Outcome};
 use crate::load::load;
 use crate::output::{self, TextOrJson};
@@ -50,6 +51,11 @@ fn shard(text: &str) -> Result<(usize, usize), &'static str> {
 }
 
 pub(crate) fn run(args: Args) -> Outcome {
+    let (paths, grid) = (Paths::given(), args.output.join("grid.md"));
+    if !args.list {
+        paths.admit(&grid)?;
+        paths.withdraw(&grid)?;
+    }
     let matrix = Matrix::parse(&seatrial_inputs::read_text(&args.file)?)?;
     let cells = select(&matrix, &args)?;
     if args.list {
@@ -63,6 +69,8 @@ pub(crate) fn run(args: Args) -> Outcome {
             output::say(&format!("cell {}", cell.name()));
             // An earlier run's pass must not stand in for a cell that does not get to its end.
             output::write_file(&summary, &Ended::not_run().to_json())?;
+            paths.admit(&junit)?;
+            paths.withdraw(&junit)?;
             let folder = args.file.parent().unwrap_or(Path::new(""));
             let Some((ended, result)) = run_cell(cell, &matrix, folder)? else { return Ok(Exit::Interrupted) };
             if ended.ending != Ending::Pass {
@@ -73,7 +81,7 @@ pub(crate) fn run(args: Args) -> Outcome {
         }
         results.push((cell, Ended::read(&summary)));
     }
-    output::write_file(&args.output.join("grid.md"), &grid::markdown(&results))?;
+    output::write_file(&grid, &grid::markdown(&results))?;
     match args.format {
         TextOrJson::Text => output::print(&grid::text(&results))?,
         TextOrJson::Json => output::print_json(grid::json(&results))?,

@@ -5,6 +5,8 @@ mod architecture;
 mod backends;
 mod changes;
 mod controller;
+#[cfg(unix)]
+mod destinations;
 mod gate;
 mod iam;
 mod inputs;
