@@ -21,11 +21,11 @@ pub fn read_text(path: &Path) -> Result<File, InputError> {
     decode(name, bytes)
 }
 
-/// Decodes UTF-8, UTF-16 or UTF-32, drops byte-order marks, and ends every line with a line feed alone. What may
-/// be secret in the text is concealed.
+/// Decodes UTF-8, or UTF-16 that starts with a byte-order mark, and ends every line with a line feed alone. What may be
+/// secret in the text is concealed.
 ///
 /// # Errors
-/// If the bytes are in none of these encodings, or are too many.
+/// If the bytes are in neither encoding, or are too many.
 pub fn decode(name: impl Into<String>, bytes: Vec<u8>) -> Result<File, InputError> {
     let name = name.into();
     decode_at(name.clone(), Path::new(&name), bytes)
@@ -55,6 +55,7 @@ pub(crate) enum Fault {
     TooLarge,
     NotUnicode(&'static str),
     Binary,
+    Encrypted,
 }
 
 impl Fault {
@@ -69,7 +70,10 @@ impl Fault {
                 InputError::at(&first(char::REPLACEMENT_CHARACTER), format!("the text is not valid {encoding}"))
                     .with_help("save the file as UTF-8")
             }
-            Self::Binary => InputError::at(&first('\0'), "the file is not text: it holds a NUL character"),
+            Self::Binary => InputError::at(&first('\0'), "the file is not text: it holds a NUL character")
+                .with_help("save it as UTF-8; UTF-16 is read only if it starts with a byte-order mark"),
+            Self::Encrypted => InputError::at(&file.span(0..0), "the file is encrypted with git-crypt")
+                .with_help("run `git-crypt unlock` first"),
         }
     }
 }
@@ -79,47 +83,17 @@ pub(crate) fn text(mut bytes: Vec<u8>) -> Decoded {
     if too_large {
         bytes.truncate(1 << 20);
     }
-    // Without a byte-order mark, the zeros of a first character in ASCII tell the encoding, as in YAML's specification.
-    let (text, invalid) = match bytes.as_slice() {
-        [0xFF, 0xFE, 0, 0, ..] | [1..=0x7F, 0, 0, 0, ..] => utf32(&bytes, u32::from_le_bytes),
-        [0, 0, 0xFE, 0xFF, ..] | [0, 0, 0, 1..=0x7F, ..] => utf32(&bytes, u32::from_be_bytes),
-        [0xFF, 0xFE, ..] | [1..=0x7F, 0, ..] => utf16(&bytes, u16::from_le_bytes),
-        [0xFE, 0xFF, ..] | [0, 1..=0x7F, ..] => utf16(&bytes, u16::from_be_bytes),
-        _ => match String::from_utf8(bytes) {
-            Ok(text) => (text, None),
-            Err(error) => (String::from_utf8_lossy(error.as_bytes()).into_owned(), Some("UTF-8")),
-        },
+    let (text, encoding, is_invalid) = encoding_rs::UTF_8.decode(&bytes);
+    let fault = if bytes.starts_with(b"\0GITCRYPT\0") {
+        Some(Fault::Encrypted)
+    } else if too_large {
+        Some(Fault::TooLarge)
+    } else if text.contains('\0') {
+        Some(Fault::Binary)
+    } else {
+        is_invalid.then(|| Fault::NotUnicode(encoding.name()))
     };
-    let fault = match invalid {
-        _ if too_large => Some(Fault::TooLarge),
-        _ if text.contains('\0') => Some(Fault::Binary),
-        encoding => encoding.map(Fault::NotUnicode),
-    };
-    Decoded { text: plain_lines(text), fault }
-}
-
-fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> (String, Option<&'static str>) {
-    let (units, rest) = bytes.as_chunks();
-    collect(char::decode_utf16(units.iter().copied().map(unit)).map(Result::ok), rest, "UTF-16")
-}
-
-fn utf32(bytes: &[u8], unit: fn([u8; 4]) -> u32) -> (String, Option<&'static str>) {
-    let (units, rest) = bytes.as_chunks();
-    collect(units.iter().map(|&four| char::from_u32(unit(four))), rest, "UTF-32")
-}
-
-fn collect(
-    characters: impl Iterator<Item = Option<char>>,
-    rest: &[u8],
-    encoding: &'static str,
-) -> (String, Option<&'static str>) {
-    let mut invalid = None;
-    let mut replace = || {
-        invalid = Some(encoding);
-        char::REPLACEMENT_CHARACTER
-    };
-    let text = characters.chain(rest.first().map(|_| None)).map(|c| c.unwrap_or_else(&mut replace)).collect();
-    (text, invalid)
+    Decoded { text: plain_lines(text.into_owned()), fault }
 }
 
 fn plain_lines(mut text: String) -> String {
@@ -168,17 +142,14 @@ mod tests {
     const TEXT: &str = "a: größe 😀\nb: 2\n";
 
     #[rstest]
-    fn every_unicode_encoding_gives_the_same_text(
-        #[values("", "\u{feff}")] mark: &str,
-        #[values("\n", "\r\n", "\r")] line_end: &str,
-    ) {
-        let saved = format!("{mark}{}", TEXT.replace('\n', line_end));
-        let encodings: [Vec<u8>; 5] = [
-            saved.clone().into_bytes(),
-            saved.encode_utf16().flat_map(u16::to_le_bytes).collect(),
-            saved.encode_utf16().flat_map(u16::to_be_bytes).collect(),
-            saved.chars().flat_map(|c| u32::from(c).to_le_bytes()).collect(),
-            saved.chars().flat_map(|c| u32::from(c).to_be_bytes()).collect(),
+    fn every_encoding_that_is_read_gives_the_same_text(#[values("\n", "\r\n", "\r")] line_end: &str) {
+        let plain = TEXT.replace('\n', line_end);
+        let marked = format!("\u{feff}{plain}");
+        let encodings: [Vec<u8>; 4] = [
+            plain.into_bytes(),
+            marked.clone().into_bytes(),
+            marked.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+            marked.encode_utf16().flat_map(u16::to_be_bytes).collect(),
         ];
         for bytes in encodings {
             assert_eq!(decode("a", bytes).unwrap().text(), TEXT);
@@ -189,6 +160,9 @@ mod tests {
     #[case::latin1(b"a: 1\nb: gr\xF6sse\n", 2, "not valid UTF-8")]
     #[case::half_a_unit(b"\xFF\xFEa\0\n\0b", 2, "not valid UTF-16")]
     #[case::binary(b"PK\x03\x04\0\0", 1, "not text")]
+    #[case::utf16_without_a_mark(b"a\0:\0", 1, "not text")]
+    #[case::utf32(b"\xFF\xFE\0\0a\0\0\0", 1, "not text")]
+    #[case::git_crypt(b"\0GITCRYPT\0\xF6\n", 1, "encrypted")]
     fn names_the_line_that_is_not_unicode(#[case] bytes: &[u8], #[case] line: usize, #[case] cause: &str) {
         let error = decode("a", bytes.to_vec()).unwrap_err();
         assert!(error.message.contains(cause), "{error}");

@@ -29,7 +29,13 @@ pub(crate) fn read(path: &Path, name: String, bytes: Vec<u8>, is_named: bool, op
     let looks_relevant = |text: &str| is_named || sniff::looks_relevant(text) || sniff::is_chart_template(path, text);
     if let Some(fault) = fault {
         let file = File::secret(name, text);
-        if !matches!(fault, Fault::TooLarge) && !looks_relevant(file.text()) {
+        // What is not text cannot be looked at, so its name has to say whether it may matter.
+        let may_matter = match fault {
+            Fault::TooLarge => true,
+            Fault::Binary | Fault::Encrypted => sniff::by_name(path) == ByName::Data,
+            Fault::NotUnicode(_) => false,
+        };
+        if !may_matter && !looks_relevant(file.text()) {
             return Outcome::Foreign;
         }
         if file.text().starts_with("PK\x03\x04") && file.text().contains("tfplan") {

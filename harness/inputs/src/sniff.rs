@@ -55,6 +55,10 @@ pub(crate) enum ByName {
 
 pub(crate) fn by_name(path: &Path) -> ByName {
     let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+    // macOS keeps a file's attributes under such a name, in archives and on foreign disks.
+    if name.starts_with("._") {
+        return ByName::Never;
+    }
     if [".tf", ".tofu"].iter().any(|end| name.strip_suffix(".json").unwrap_or(&name).ends_with(end)) {
         return ByName::Terraform;
     }

@@ -75,3 +75,16 @@ fn files_from_powershell_give_the_same_result() {
 fn a_config_or_a_feature_past_its_limit_is_refused(#[case] name: &str, #[case] text: String, #[case] args: &[&str]) {
     Project::new(&[(name, &text)]).seatrial(args).exits(2).says("over the limit");
 }
+
+#[rstest]
+#[case::utf16_without_a_mark(b"k\0i\0n\0d\0:\0", "not text")]
+#[case::git_crypt(b"\0GITCRYPT\0\x91\x07", "encrypted with git-crypt")]
+fn a_data_file_that_is_not_text_is_no_pass(#[case] bytes: &[u8], #[case] says: &str) {
+    let project = Project::new(&[("p.json", &allow("s3:ListBucket", "*"))]);
+    project.write("logo.png", bytes);
+    project.write("._p.json", bytes);
+    project.seatrial(&["check"]).exits(0);
+    project.write("roles.yaml", bytes);
+    project.seatrial(&["check"]).exits(3).says(says);
+    project.seatrial(&["check", "roles.yaml"]).exits(2).says(says);
+}
