@@ -53,7 +53,11 @@ impl Evaluator<'_> {
             let unknown_keys = if let Kind::Map(map) = &value.kind { map.vague().len() } else { 0 };
             let path = value.reference().map_or(0, |to| to.path.iter().map(|name| 2 + name.len() / 16).sum());
             self.spend(4 + unknown_keys + path + key.bulk().size, span)?;
-            value = index(&value, &key, span, &mut self.doubts)?;
+            value = if value.as_secret().is_some() || key.bulk().has_secret {
+                self.in_secret(&[value, key], span, |this, plain| index(&plain[0], &plain[1], span, &mut this.doubts))?
+            } else {
+                index(&value, &key, span, &mut self.doubts)?
+            };
         }
         Ok(value)
     }
@@ -169,7 +173,7 @@ fn field(map: &Map, key: &Value, name: Option<&str>, doubts: &mut Doubts) -> Out
         return Ok(value.clone());
     }
     let unknown = match name.map(|name| (name, map.vague_match(name))) {
-        Some((name, None)) => return failed(format!("there is no attribute `{name}`")),
+        Some((name, None)) => return failed(format!("there is no attribute {}", key.quote(name))),
         Some((_, Some(vague))) => vague,
         None => key,
     };

@@ -89,7 +89,9 @@ impl Evaluator<'_> {
             count.set("index", key.clone());
             Copy { scope: scope.with("count", count.finish(span)), key, suffix, doubt }
         };
+        // Terraform takes a sensitive count, since the instances are in plain sight.
         let count = self.argument(count, scope)?;
+        let count = count.as_secret().unwrap_or(&count);
         // 0.11 took a boolean for a count.
         let number = count.as_number().or_else(|| count.as_bool().map(f64::from));
         let Some(number) = number.filter(|number| *number >= 0.0 && number.fract() == 0.0) else {

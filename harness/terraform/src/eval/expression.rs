@@ -17,7 +17,10 @@ impl Evaluator<'_> {
             return Err(limits::exceeded(span, limits::EXPRESSION_DEPTH, "expressions that wait on one another").into());
         }
         self.depth += 1;
+        let outer = std::mem::replace(&mut self.is_private, !span.file().is_quotable());
         let outcome = self.eval_form(expr, scope);
+        let is_private = self.is_private || outcome.as_ref().is_ok_and(|value| value.bulk().is_private);
+        self.is_private = outer || is_private;
         self.depth -= 1;
         let value = match outcome {
             Err(Stop::Unknown(reason)) => {
@@ -29,7 +32,7 @@ impl Evaluator<'_> {
         if matches!(&value.kind, Kind::Map(map) if Arc::strong_count(map) == 1) {
             self.spend(limits::MAP_STEPS, span)?;
         }
-        within_limits(value, span)
+        within_limits(value.private_if(is_private), span)
     }
 
     /// An argument's value, which is unknown if its expression fails.
@@ -49,6 +52,7 @@ impl Evaluator<'_> {
             Form::Object(pairs) => self.object(pairs, span, scope),
             Form::Name(name, steps) => {
                 let (start, rest) = self.resolve(name, steps, span, scope)?;
+                self.is_private |= start.is_private;
                 self.traverse(start, rest, span, scope)
             }
             Form::Traversal(start, steps) => {
@@ -107,7 +111,31 @@ impl Evaluator<'_> {
         if values.iter().any(Value::is_opaque) {
             self.doubts.raise();
         }
-        functions::call(self, name, &values, span)
+        let outcome = functions::call(self, name, &values, span);
+        let is_opaque = outcome.as_ref().map_or_else(|stop| matches!(stop, Stop::Unknown(_)), Value::is_opaque);
+        if is_opaque && !name.ends_with("sensitive") && values.iter().any(|value| value.bulk().has_secret) {
+            return self.in_secret(&values, span, |this, plain| functions::call(this, name, plain, span));
+        }
+        outcome
+    }
+
+    /// Works on sensitive values as they are, and hides the result.
+    pub(super) fn in_secret(
+        &mut self,
+        values: &[Value],
+        span: &Span,
+        work: impl FnOnce(&mut Self, &[Value]) -> Outcome,
+    ) -> Outcome {
+        self.spend(values.iter().map(|value| 4 * value.size()).sum(), span)?;
+        let plain: Vec<_> = values.iter().map(|value| value.revealed().private_if(true)).collect();
+        self.is_private = true;
+        let result = work(self, &plain)?;
+        self.hide(&result, span)
+    }
+
+    pub(crate) fn hide(&self, value: &Value, span: &Span) -> Outcome {
+        self.spend(48 * value.size(), span)?;
+        Ok(value.hidden())
     }
 
     /// The value unless it fails, and whether it would not fail whatever its unknowns turn out to be.

@@ -68,13 +68,19 @@ impl Evaluator<'_> {
                     items.push(Item::any("a resource has attributes beyond those written".into(), span));
                 }
             }
+            Kind::Unknown(_) if let Some(plain) = collection.as_secret() => {
+                for item in self.items(plain)? {
+                    items.push(Item { key: self.hide(&item.key, span)?, value: self.hide(&item.value, span)?, ..item });
+                }
+            }
             Kind::Unknown(_) => {
                 self.doubts.raise();
                 items.push(Item::any(collection.reason(), span));
             }
             _ => return failed(format!("a collection is needed, not {}", collection.type_name())),
         }
-        Ok(items)
+        let mark = |value: Value| value.private_if(collection.is_private);
+        Ok(items.into_iter().map(|item| Item { key: mark(item.key), value: mark(item.value), ..item }).collect())
     }
 
     /// The scope of each turn of a loop, with the doubt that it is taken.
@@ -115,7 +121,7 @@ impl Evaluator<'_> {
                 let mut map = Map::default();
                 for (key, value) in keys.into_iter().zip(values) {
                     if let Some(name) = key.as_str().filter(|name| map.get(name).is_some()) {
-                        return failed(format!("two items give the key `{name}`"));
+                        return failed(format!("two items give the key {}", key.quote(name)));
                     }
                     map.insert(key, value);
                 }

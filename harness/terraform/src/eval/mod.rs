@@ -115,6 +115,8 @@ pub(crate) struct Evaluator<'a> {
     resources: Vec<(Resource, Rc<Instance>, String)>,
     module_calls: BTreeMap<(String, String), ModuleCall>,
     signatures: HashMap<String, Option<String>>,
+    /// Whether the expression under evaluation has met a value from a variable file.
+    is_private: bool,
     depth: usize,
 }
 
@@ -145,6 +147,7 @@ pub(crate) fn root(
         resources: Vec::new(),
         module_calls: BTreeMap::new(),
         signatures: HashMap::new(),
+        is_private: false,
         depth: 0,
     };
     evaluator.run().map_err(|stop| match stop {
@@ -241,8 +244,24 @@ impl Evaluator<'_> {
     /// A file that the configuration needs. It may be one that only the machine that applies it has.
     pub(crate) fn read_named(&mut self, written: &str, span: &Span) -> Outcome<File> {
         let path = self.path(written);
-        self.read(&path, span)?
-            .map_err(|error| Stop::Unknown(format!("`{}` was not read: {error}", path.display()).into()))
+        self.read(&path, span)?.map_err(|error| self.not_read(&path, &error))
+    }
+
+    pub(crate) fn not_read(&self, path: &Path, error: &FileError) -> Stop {
+        Stop::Unknown(match self.is_private {
+            true => "a file whose name comes from a variable file was not read".into(),
+            false => format!("`{}` was not read: {error}", path.display()).into(),
+        })
+    }
+
+    /// Some text that was made from the operands of the expression under evaluation, for a message.
+    pub(crate) fn quote(&self, text: &str) -> String {
+        if self.is_private { "(not shown)".into() } else { format!("`{text}`") }
+    }
+
+    pub(crate) fn is_variable_file(&self, path: &Path) -> bool {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        name.contains(".tfvars") || self.variables.paths.iter().any(|other| other == path)
     }
 }
 

@@ -64,6 +64,7 @@ impl Evaluator<'_> {
         self.values.insert(key.clone(), None);
         // A `try` around a name does not reach into its definition.
         let outer = std::mem::take(&mut self.doubts);
+        let was_private = std::mem::take(&mut self.is_private);
         let outcome = match (block.kind.as_str(), block.body.expr("value")) {
             ("variable", _) => self.variable(instance, block),
             ("local" | "output", Some(expr)) => self.argument(expr, &Scope::of(instance)),
@@ -71,7 +72,11 @@ impl Evaluator<'_> {
             _ => Err(Stop::Unknown(format!("`{name}` has no value").into())),
         };
         self.doubts = outer;
-        let value = settle(outcome, &block.header)?;
+        self.is_private = was_private;
+        let mut value = settle(outcome, &block.header)?;
+        if block.is_sensitive() {
+            value = self.hide(&value, &block.header)?;
+        }
         self.values.insert(key, Some(value.clone()));
         Ok(value)
     }
@@ -110,7 +115,7 @@ impl Evaluator<'_> {
             }
         }
         match block.body.expr("type") {
-            Some(wanted) => types::convert(self, &value, wanted),
+            Some(wanted) => Ok(types::convert(self, &value, wanted)?.private_if(value.bulk().is_private)),
             None => Ok(value),
         }
     }

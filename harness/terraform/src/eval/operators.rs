@@ -23,9 +23,17 @@ impl Evaluator<'_> {
             return self.logic(operator == Op::Or, &left, right, span, scope);
         }
         let right = self.eval(right, scope)?;
+        if left.bulk().has_secret || right.bulk().has_secret {
+            return self
+                .in_secret(&[left, right], span, |this, plain| this.combine(operator, &plain[0], &plain[1], span));
+        }
+        self.combine(operator, &left, &right, span)
+    }
+
+    fn combine(&self, operator: Op, left: &Value, right: &Value, span: &Span) -> Outcome {
         self.spend(left.bulk().size.min(right.bulk().size), span)?;
         if matches!(operator, Op::Eq | Op::NotEq) {
-            return Ok(Value::bool(identical(&left, &right)? == (operator == Op::Eq), span));
+            return Ok(Value::bool(identical(left, right)? == (operator == Op::Eq), span));
         }
         if let (Some(Hint::AtLeast(least)), Some(bound)) = (left.hint(), right.as_number())
             && (*least > bound || (*least == bound && matches!(operator, Op::GreaterEq | Op::Less)))

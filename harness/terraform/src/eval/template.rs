@@ -80,7 +80,8 @@ impl Evaluator<'_> {
                 template
             }
         };
-        self.render_with(&template, variables)
+        let rendered = self.render_with(&template, variables)?;
+        if self.is_variable_file(&self.path(written)) { self.hide(&rendered, span) } else { Ok(rendered) }
     }
 
     /// `templatestring`, and the data source `template_file`.
@@ -88,7 +89,7 @@ impl Evaluator<'_> {
         let Some(text) = template.as_str() else { return template.is_not("a string") };
         // Text that `file` gave is still that file. Other text has no lines of its own to point at.
         let file = template.span.file();
-        if file.text() == text {
+        if file.text() == text && !template.bulk().is_private {
             let parsed = self.parse_template(file)?;
             return self.render_with(&parsed, variables);
         }
@@ -100,6 +101,9 @@ impl Evaluator<'_> {
 
     fn parse_template(&self, file: &File) -> Outcome<Expr> {
         match syntax::parse_template(file, &self.loader.budget) {
+            Err(_) if self.is_private && !self.loader.budget.is_spent() => {
+                Err(Stop::Unknown("a template is not valid".into()))
+            }
             Err(error) if !self.loader.budget.is_spent() => Err(Stop::Unknown(error.to_string().into())),
             parsed => Ok(parsed?),
         }

@@ -11,6 +11,9 @@ pub(super) fn convert(evaluator: &mut Evaluator, value: &Value, wanted: &Expr) -
     if let Some(like) = value.optional() {
         return Ok(convert(evaluator, like, wanted)?.doubted(Some(&value.reason())));
     }
+    if value.as_secret().is_some() {
+        return evaluator.in_secret(std::slice::from_ref(value), span, |it, plain| convert(it, &plain[0], wanted));
+    }
     // A type in quotes is 0.11's, which converted nothing.
     let (name, inner) = match &wanted.form {
         _ if value.is_null() || value.is_opaque() => return Ok(value.clone()),

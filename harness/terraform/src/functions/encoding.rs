@@ -15,7 +15,8 @@ pub(super) fn call(call: &mut Call) -> Outcome<Option<Value>> {
         "tostring" | "tonumber" | "tobool" if call.value(0)?.is_null() || call.value(0)?.is_opaque() => {
             call.value(0)?.clone()
         }
-        "sensitive" | "nonsensitive" => call.value(0)?.clone(),
+        "sensitive" => call.evaluator.hide(call.value(0)?, span)?,
+        "nonsensitive" => call.value(0)?.revealed(),
         "tostring" => call.text(0)?,
         "tonumber" => Value::number(call.value(0)?.need_number()?, span),
         "tobool" => Value::bool(call.value(0)?.as_bool().map_or_else(|| call.value(0)?.is_not("a boolean"), Ok)?, span),

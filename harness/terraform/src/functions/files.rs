@@ -15,13 +15,17 @@ pub(super) fn call(call: &mut Call) -> Outcome<Option<Value>> {
         "file" => {
             let file = call.evaluator.read_named(&call.str(0)?, span)?;
             call.reserve(file.text().len() / 16)?;
-            Value::string(file.text(), &file.span(0..file.text().len()))
+            let text = Value::string(file.text(), &file.span(0..file.text().len()));
+            match call.evaluator.is_variable_file(&call.evaluator.path(&call.str(0)?)) {
+                true => call.evaluator.hide(&text, span)?,
+                false => text,
+            }
         }
         "fileexists" => {
             let path = call.evaluator.path(&call.str(0)?);
             match call.evaluator.read(&path, span)? {
                 Err(error @ FileError::Refused(_)) => {
-                    return Err(Stop::Unknown(format!("`{}` was not read: {error}", path.display()).into()));
+                    return Err(call.evaluator.not_read(&path, &error));
                 }
                 found => Value::bool(found.is_ok(), span),
             }
@@ -50,14 +54,14 @@ fn file_set(call: &Call) -> Outcome {
     let is_plain = |text: &str| !text.contains(['*', '?', '[', '{', '\\']);
     let ends = name.split_once('*').filter(|(start, end)| [folder, start, end].into_iter().all(is_plain));
     let Some((start, end)) = ends else {
-        return Err(Stop::Unknown(format!("the pattern `{pattern}` is not evaluated").into()));
+        return Err(Stop::Unknown(format!("the pattern {} is not evaluated", call.evaluator.quote(&pattern)).into()));
     };
     let directory = call.evaluator.path(&format!("{}/{folder}", call.str(0)?));
     let names = match call.evaluator.loader.files.list(&directory) {
         Err(FileError::Missing) => Vec::new(),
         Err(error) => {
             call.evaluator.was_refused_a_file.set(true);
-            return Err(Stop::Unknown(format!("`{}` was not read: {error}", directory.display()).into()));
+            return Err(call.evaluator.not_read(&directory, &error));
         }
         Ok(names) => names,
     };

@@ -46,7 +46,10 @@ fn formatted(call: &Call, options: &str, verb: &str, argument: &Value) -> Outcom
         _ if !argument.is_known() => return Ok(Value::unknown(argument.reason(), call.span)),
         _ => {}
     }
-    let unsupported = || Stop::Unknown(format!("the format `%{options}{verb}` is not evaluated").into());
+    let unsupported = || {
+        let shown = call.evaluator.quote(&format!("%{options}{verb}"));
+        Stop::Unknown(format!("the format {shown} is not evaluated").into())
+    };
     let numbers = options.trim_start_matches(['-', '0']);
     let flags = &options[..options.len() - numbers.len()];
     let (width, precision) = numbers.split_once('.').map_or((numbers, None), |(width, digits)| (width, Some(digits)));

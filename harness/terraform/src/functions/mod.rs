@@ -29,7 +29,7 @@ const FAMILIES: [Family; 6] =
 
 pub(crate) fn call(evaluator: &mut Evaluator, name: &str, arguments: &[Value], span: &Span) -> Outcome {
     // These look at one element, however many there are.
-    let is_shallow = ["lookup", "element", "templatefile", "sensitive", "nonsensitive"].contains(&name);
+    let is_shallow = ["lookup", "element", "templatefile"].contains(&name);
     let cost = |value: &Value| match &value.kind {
         Kind::Map(map) if is_shallow => 1 + map.vague().len(),
         Kind::List(_) if is_shallow => 1,

@@ -60,7 +60,9 @@ fn within_prefix(call: &Call) -> Outcome {
             length.parse::<i64>().ok().filter(|length| (0..=32).contains(length))?,
         ))
     });
-    let Some((address, length)) = parsed else { return failed(format!("`{prefix}` is not a prefix")) };
+    let Some((address, length)) = parsed else {
+        return failed(format!("{} is not a prefix", call.evaluator.quote(&prefix)));
+    };
     let size = 1i64 << (32 - length);
     let at = |offset: i64| Ipv4Addr::from_bits(((i64::from(address.to_bits()) & -size) + offset) as u32);
     if call.name == "cidrhost" {

@@ -143,7 +143,7 @@ fn compile(call: &Call, pattern: &str, text: &str) -> Outcome<Regex> {
     let size = if pattern.contains('{') { 2_000 } else { pattern.len().min(2_000) };
     call.evaluator.spend(200 + size.saturating_mul(text.len()) / 8, call.span)?;
     let built = RegexBuilder::new(pattern).size_limit(1 << 16).build();
-    built.map_err(|_| Stop::Unknown(format!("the pattern `{pattern}` is not evaluated").into()))
+    built.map_err(|_| Stop::Unknown(format!("the pattern {} is not evaluated", call.evaluator.quote(pattern)).into()))
 }
 
 fn captured(call: &Call, pattern: &Regex, captures: &Captures) -> Value {

@@ -2,6 +2,7 @@
 
 mod installed;
 mod public;
+mod secrets;
 mod variables;
 
 use std::cell::RefCell;
@@ -91,6 +92,7 @@ impl<'a> Loader<'a> {
             let body = self.read(&join(directory, name)).and_then(|file| self.parse(&file)).unwrap_or_default();
             module.shadowed.extend(body.blocks.into_iter().find(|it| it.kind != "terraform").map(|it| it.header));
         }
+        module.blocks.iter().for_each(|(_, block)| secrets::conceal(block));
         if errors.is_empty() { Ok(module) } else { Err(errors) }
     }
 

@@ -24,6 +24,7 @@ pub(crate) struct Site<'a> {
 pub(crate) fn complete(evaluator: &mut Evaluator, site: &Site, body: &mut Map) -> Outcome<()> {
     let span = site.span;
     let given = |name| body.get(name).filter(|value| !value.is_null()).cloned();
+    let is_private = body.pairs().any(|(_, value)| value.bulk().is_private);
     let (names, outcome): (&[_], _) = match (site.kind, site.is_data) {
         ("aws_iam_policy_document", true) => {
             let arguments = body.clone().finish(span);
@@ -45,7 +46,10 @@ pub(crate) fn complete(evaluator: &mut Evaluator, site: &Site, body: &mut Map) -
             (&["content"], crate::functions::call(evaluator, "file", &[name], span))
         }
         ("http", true) => {
-            let url = given("url").and_then(|url| Some(format!(" from {}", url.as_str()?))).unwrap_or_default();
+            let url = given("url")
+                .filter(|url| !url.bulk().is_private)
+                .and_then(|url| Some(format!(" from {}", url.as_str()?)))
+                .unwrap_or_default();
             let reason = format!("`{}` is downloaded{url} when Terraform runs", site.address);
             (&["response_body", "body"], Err(Stop::Unknown(reason.into())))
         }
@@ -61,6 +65,6 @@ pub(crate) fn complete(evaluator: &mut Evaluator, site: &Site, body: &mut Map) -
         Err(Stop::Unknown(reason)) => Value::unknown(reason, span),
         other => other?,
     };
-    names.iter().for_each(|name| body.set(name, value.clone()));
+    names.iter().for_each(|name| body.set(name, value.clone().private_if(is_private)));
     Ok(())
 }

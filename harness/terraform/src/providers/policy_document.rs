@@ -17,12 +17,13 @@ struct Merged {
     /// The statements that have, or may have, a Sid: those that a later one can replace.
     by_sid: HashMap<String, Vec<usize>>,
     unknown_sid: Vec<usize>,
+    is_private: bool,
 }
 
 pub(super) fn render(arguments: &Value, budget: &Budget) -> Outcome {
     let span = &arguments.span;
     let documents = |names: [&str; 2]| names.into_iter().flat_map(|name| arguments.all(name)).collect::<Vec<_>>();
-    let mut merged = Merged::default();
+    let mut merged = Merged { is_private: arguments.bulk().is_private, ..Merged::default() };
     budget.reserve(arguments.bulk().size, span)?;
     for source in documents(["source_json", "source_policy_documents"]) {
         merged.document(source, false, budget)?;
@@ -106,7 +107,12 @@ impl Merged {
                     let same = self.by_sid.entry(name.to_owned()).or_default();
                     let sure = same.last().copied().filter(|&at| !statement.is_run() && !self.statements[at].is_run());
                     match sure {
-                        Some(at) if at >= replaceable => return failed(format!("the Sid `{name}` is used twice")),
+                        Some(at) if at >= replaceable => {
+                            return failed(format!(
+                                "the Sid {} is used twice",
+                                sid.clone().private_if(self.is_private).quote(name)
+                            ));
+                        }
                         Some(at) => self.statements[at] = statement.clone(),
                         None => {
                             rivals.extend(same.extract_if(.., |at| *at < replaceable));

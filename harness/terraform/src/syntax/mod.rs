@@ -94,6 +94,16 @@ pub(crate) struct For {
     pub condition: Option<Expr>,
 }
 
+impl Block {
+    /// Whether it is a variable or an output whose value Terraform does not show.
+    pub(crate) fn is_sensitive(&self) -> bool {
+        let is_on =
+            |flag: &Expr| !matches!(flag.form, Form::Bool(false) | Form::Null) && flag.literal() != Some("false");
+        matches!(self.kind.as_str(), "variable" | "output")
+            && ["sensitive", "ephemeral"].into_iter().filter_map(|name| self.body.expr(name)).any(is_on)
+    }
+}
+
 impl Body {
     pub(crate) fn attribute(&self, name: &str) -> Option<&Attribute> {
         self.attributes.iter().find(|attribute| attribute.name == name)

@@ -5,7 +5,7 @@ use std::ops::Range;
 use seatrial_source::{File, InputError, Node, Span, Value as Tree, parse_json, parse_yaml};
 
 use super::text::{Segment, part_of};
-use super::{Kind, Map, Text, Value};
+use super::{Coding, Kind, Map, Text, Value};
 use crate::limits::DECODED_VALUES;
 
 /// A hole is parsed as its number between these, which no real text holds.
@@ -29,6 +29,7 @@ struct Rendering<'a> {
     text: String,
     origins: Vec<(Range<usize>, &'a Span)>,
     holes: Vec<&'a Value>,
+    is_private: bool,
 }
 
 impl Value {
@@ -51,7 +52,7 @@ impl Value {
             Kind::Unknown(_) => return Ok(Value::unknown(self.reason(), &self.span)),
             _ => return Err(InputError::at(&self.span, format!("expected a string, not {}", self.type_name()))),
         };
-        let rendering = Rendering::new(text, format);
+        let rendering = Rendering { is_private: self.bulk().is_private, ..Rendering::new(text, format) };
         let file = File::new(self.span.file().name(), rendering.text.as_str());
         let parsed = match format {
             Format::Json => parse_json(&file),
@@ -64,9 +65,13 @@ impl Value {
             Ok(node) if node.size().values > DECODED_VALUES => {
                 Ok(Value::unknown(format!("the text holds more than the limit of {DECODED_VALUES} values"), &self.span))
             }
-            Ok(node) => Ok(rendering.value(&node, &self.span, format)),
+            Ok(node) => Ok(rendering.value(&node, &self.span, format).private_if(rendering.is_private)),
             Err(_) if !self.is_known() => Ok(Value::unknown(self.reason(), &self.span)),
             Err(mut error) => {
+                if rendering.is_private {
+                    error.message =
+                        format!("the text is not valid {}", if format == Format::Json { "JSON" } else { "YAML" });
+                }
                 error.span =
                     Some(error.span.and_then(|span| rendering.place(span.range())).unwrap_or(self.span.clone()));
                 Err(error)
@@ -134,6 +139,7 @@ impl<'a> Rendering<'a> {
                     let key = self.value(&entry.key, span, format);
                     // A document with a repeated key is read differently by different parsers.
                     let value = match key.as_str().filter(|name| map.get(name).is_some()) {
+                        Some(_) if self.is_private => Value::unknown("a key is written twice", &key.span),
                         Some(name) => Value::unknown(format!("the key `{name}` is written twice"), &key.span),
                         None => self.value(&entry.value, span, format),
                     };
@@ -151,7 +157,7 @@ impl<'a> Rendering<'a> {
         let whole =
             alone.and_then(|inner| if format == Format::Json { inner.strip_prefix(WHOLE) } else { Some(inner) });
         if let Some(whole) = whole.and_then(hole) {
-            return whole.clone();
+            return whole.decoded(Coding::Whole).or(whole.decoded(Coding::Escaped)).unwrap_or(whole).clone();
         }
         let (mut built, mut rest) = (Text::default(), text);
         while let Some((before, after)) = rest.split_once(OPEN)
@@ -159,7 +165,7 @@ impl<'a> Rendering<'a> {
             && let Some(hole) = hole(number)
         {
             built.push(before, span);
-            built.push_hole(hole);
+            built.push_hole(hole.decoded(Coding::Escaped).unwrap_or(hole));
             rest = after;
         }
         built.push(rest, span);

@@ -1,7 +1,43 @@
 //! `jsonencode`. Each token keeps the place of its value, and an unknown leaves a hole.
 
 use super::text::Segment;
-use super::{Kind, Text, Value};
+use super::{Hint, Kind, Recipe, Text, Value};
+
+/// What an encoder did to an unknown, which a decoder undoes.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) enum Coding {
+    /// It wrote the whole value.
+    Whole,
+    /// It escaped the text, within quotes.
+    Escaped,
+}
+
+impl Text {
+    /// Appends a hole after a change to its value, which may fill it.
+    pub(super) fn push_filled(&mut self, hole: &Value, fill: fn(&Value) -> Value) {
+        let Some(Hint::Coded(coding, inner)) = hole.hint() else {
+            if !self.append(&fill(hole)) {
+                self.push_hole(hole);
+            }
+            return;
+        };
+        if *coding == Coding::Whole {
+            return fill(inner).write_json(self);
+        }
+        let mut text = Text::default();
+        text.push_filled(inner, fill);
+        self.push_escaped(&text, &hole.span);
+    }
+
+    fn push_escaped(&mut self, text: &Text, span: &seatrial_source::Span) {
+        for segment in text.segments() {
+            match segment {
+                Segment::Literal(text, _) => self.push(&escape(text), span),
+                Segment::Hole(hole) => self.push_hole(&hole.coded(Coding::Escaped)),
+            }
+        }
+    }
+}
 
 impl Value {
     pub(crate) fn json(&self) -> Text {
@@ -16,28 +52,43 @@ impl Value {
         let segment = |segment| match segment {
             Segment::Literal(text, _) => Some(text.to_owned()),
             Segment::Hole(hole) => {
-                let fallback = hole.fallback().map_or(Some(String::new()), Value::signature)?;
+                let fallback = hole
+                    .decoded(Coding::Whole)
+                    .or(hole.decoded(Coding::Escaped))
+                    .unwrap_or(hole)
+                    .fallback()
+                    .map_or(Some(String::new()), Value::signature)?;
                 Some(format!("<{:?}{fallback}>", hole.reference()?))
             }
         };
         text.segments().map(segment).collect()
     }
 
+    fn coded(&self, coding: Coding) -> Value {
+        let id = Recipe::new("json").number(coding as usize).value(self).finish();
+        let coded = Value::hinted(self.reason(), Hint::Coded(coding, self.clone()), &self.span).named(id);
+        Value { reference: self.reference.clone(), ..coded }
+    }
+
+    /// The unknown that an encoder wrote in this way.
+    pub(super) fn decoded(&self, coding: Coding) -> Option<&Value> {
+        match self.hint()? {
+            Hint::Coded(used, inner) if *used == coding => Some(inner),
+            _ => None,
+        }
+    }
+
     fn write_json(&self, out: &mut Text) {
         let span = &self.span;
         match &self.kind {
             Kind::Null => out.push("null", span),
-            Kind::Bool(_) | Kind::Number(_) | Kind::Unknown(_) => {
+            Kind::Unknown(_) => out.push_hole(&self.coded(Coding::Whole)),
+            Kind::Bool(_) | Kind::Number(_) => {
                 out.append(self);
             }
             Kind::String(text) => {
                 out.push("\"", span);
-                for segment in text.segments() {
-                    match segment {
-                        Segment::Literal(text, _) => out.push(&escape(text), span),
-                        Segment::Hole(hole) => out.push_hole(hole),
-                    }
-                }
+                out.push_escaped(text, span);
                 out.push("\"", span);
             }
             Kind::List(list) => {

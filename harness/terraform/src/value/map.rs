@@ -1,11 +1,11 @@
 //! Maps, objects, and the bodies of blocks.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use seatrial_source::Span;
 
-use super::{Bulk, Kind, Value};
+use super::{Bulk, Id, Kind, Recipe, Value};
 
 #[derive(Debug, Clone)]
 pub(crate) struct Map {
@@ -15,12 +15,13 @@ pub(crate) struct Map {
     vague: Vec<(Value, Value)>,
     /// A resource or one of its blocks, which has attributes beyond those written.
     pub is_open: bool,
+    id: OnceLock<Option<Id>>,
     pub(super) bulk: Bulk,
 }
 
 impl Default for Map {
     fn default() -> Self {
-        Self { named: BTreeMap::new(), vague: Vec::new(), is_open: false, bulk: Bulk::LEAF }
+        Self { named: BTreeMap::new(), vague: Vec::new(), is_open: false, id: OnceLock::new(), bulk: Bulk::LEAF }
     }
 }
 
@@ -31,8 +32,22 @@ impl Map {
             bulk.add(key.bulk());
             bulk.add(value.bulk());
         }
-        self.bulk = bulk;
+        (self.bulk, self.id) = (bulk, OnceLock::new());
         Value::new(Kind::Map(Arc::new(self)), span)
+    }
+
+    pub(super) fn id(&self) -> Option<Id> {
+        *self.id.get_or_init(|| {
+            let mut recipe = Recipe::new("map");
+            self.pairs().fold(&mut recipe, |recipe, (key, value)| recipe.value(key).value(value)).finish()
+        })
+    }
+
+    /// With a change to each key and value.
+    pub(crate) fn mapped(&self, mut change: impl FnMut(&Value) -> Value) -> Map {
+        let mut map = Map { is_open: self.is_open, ..Map::default() };
+        self.pairs().for_each(|(key, value)| map.insert(change(key), change(value)));
+        map
     }
 
     /// Sets a name, which is placed where its value is.

@@ -2,14 +2,18 @@
 
 mod decode;
 mod encode;
+mod identity;
 mod map;
+mod sensitive;
 mod text;
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 pub(crate) use decode::Format;
+pub(crate) use encode::Coding;
+pub(crate) use identity::{Id, Recipe};
 pub(crate) use map::Map;
-use seatrial_source::{Entry, Node, Span};
+use seatrial_source::{Entry, Meaning, Node, Span, Symbol};
 pub(crate) use text::Text;
 
 /// An evaluated expression, with the place where it was written.
@@ -18,6 +22,8 @@ pub struct Value {
     pub(crate) kind: Kind,
     pub(crate) span: Span,
     pub(crate) reference: Option<Arc<Reference>>,
+    /// Whether it was made from a variable file, which is where people keep passwords.
+    pub(crate) is_private: bool,
 }
 
 /// The attribute of a resource that a value is.
@@ -50,6 +56,7 @@ pub(crate) struct List {
     pub is_set: bool,
     /// How many items come before the first run.
     pub fixed: usize,
+    id: OnceLock<Option<Id>>,
     bulk: Bulk,
 }
 
@@ -57,6 +64,8 @@ pub(crate) struct List {
 pub(crate) struct Unknown {
     pub reason: Arc<str>,
     pub hint: Hint,
+    pub id: Option<Id>,
+    pub meaning: Meaning,
     bulk: Bulk,
 }
 
@@ -72,6 +81,10 @@ pub(crate) enum Hint {
     Fallback(Value),
     /// In a collection: any number of elements, none included, each like this one.
     Run(Option<Value>),
+    /// It is this value, which is marked sensitive.
+    Secret(Value),
+    /// In a string: this unknown, as an encoder wrote it.
+    Coded(Coding, Value),
 }
 
 /// What a walk over a value would meet.
@@ -80,15 +93,29 @@ pub(crate) struct Bulk {
     pub size: usize,
     pub depth: usize,
     pub known: bool,
+    pub has_secret: bool,
+    pub is_private: bool,
 }
 
 impl Bulk {
-    const LEAF: Self = Self { size: 1, depth: 0, known: true };
+    const LEAF: Self = Self { size: 1, depth: 0, known: true, has_secret: false, is_private: false };
 
     fn add(&mut self, inner: Bulk) {
         self.size = self.size.saturating_add(inner.size);
         self.depth = self.depth.max(inner.depth + 1);
         self.known &= inner.known;
+        self.has_secret |= inner.has_secret;
+        self.is_private |= inner.is_private;
+    }
+}
+
+impl Unknown {
+    fn kind(reason: Arc<str>, hint: Hint, id: Option<Id>, meaning: Meaning) -> Kind {
+        let mut bulk = Bulk { known: false, has_secret: matches!(hint, Hint::Secret(_)), ..Bulk::LEAF };
+        if let Hint::Fallback(inner) | Hint::Run(Some(inner)) | Hint::Secret(inner) | Hint::Coded(_, inner) = &hint {
+            bulk.add(inner.bulk());
+        }
+        Kind::Unknown(Arc::new(Self { reason, hint, id, meaning, bulk }))
     }
 }
 
@@ -97,7 +124,7 @@ const EXACT: f64 = (1u64 << 53) as f64;
 
 impl Value {
     pub(crate) fn new(kind: Kind, span: &Span) -> Self {
-        Self { kind, span: span.clone(), reference: None }
+        Self { kind, span: span.clone(), reference: None, is_private: false }
     }
 
     pub(crate) fn null(span: &Span) -> Self {
@@ -150,7 +177,7 @@ impl Value {
         // An unknown element of a set may sort anywhere, or repeat another.
         let unsettled = is_set && !bulk.known && items.len() > 1;
         let fixed = if unsettled { 0 } else { items.iter().take_while(|item| !item.is_run()).count() };
-        Self::new(Kind::List(Arc::new(List { items, is_set, fixed, bulk })), span)
+        Self::new(Kind::List(Arc::new(List { items, is_set, fixed, id: OnceLock::new(), bulk })), span)
     }
 
     pub(crate) fn unknown(reason: impl Into<Arc<str>>, span: &Span) -> Self {
@@ -158,11 +185,29 @@ impl Value {
     }
 
     pub(crate) fn hinted(reason: impl Into<Arc<str>>, hint: Hint, span: &Span) -> Self {
-        let mut bulk = Bulk { known: false, ..Bulk::LEAF };
-        if let Hint::Fallback(inner) | Hint::Run(Some(inner)) = &hint {
-            bulk.add(inner.bulk());
-        }
-        Self::new(Kind::Unknown(Arc::new(Unknown { reason: reason.into(), hint, bulk })), span)
+        Self::new(Unknown::kind(reason.into(), hint, None, Meaning::Other), span)
+    }
+
+    /// The same unknown under another id.
+    pub(crate) fn named(self, id: Option<Id>) -> Self {
+        let Kind::Unknown(it) = &self.kind else { return self };
+        Self { kind: Unknown::kind(it.reason.clone(), it.hint.clone(), id, it.meaning.clone()), ..self }
+    }
+
+    /// The same unknown, with a change to the value that it is like or falls back on.
+    fn with_inner(&self, change: impl Fn(&Value) -> Value) -> Self {
+        let Kind::Unknown(it) = &self.kind else { return self.clone() };
+        let hint = match &it.hint {
+            Hint::Fallback(inner) => Hint::Fallback(change(inner)),
+            Hint::Run(Some(inner)) => Hint::Run(Some(change(inner))),
+            _ => return self.clone(),
+        };
+        Self { kind: Unknown::kind(it.reason.clone(), hint, it.id, it.meaning.clone()), ..self.clone() }
+    }
+
+    fn symbol(&self) -> Option<Symbol> {
+        let Kind::Unknown(it) = &self.kind else { return None };
+        Some(it.id?.symbol(&it.meaning))
     }
 
     /// This element, if there is no doubt that it is there.
@@ -179,13 +224,14 @@ impl Value {
     }
 
     pub(crate) fn bulk(&self) -> Bulk {
-        match &self.kind {
+        let bulk = match &self.kind {
             Kind::Null | Kind::Bool(_) | Kind::Number(_) => Bulk::LEAF,
             Kind::String(text) => text.bulk,
             Kind::List(list) => list.bulk,
             Kind::Map(map) => map.bulk,
             Kind::Unknown(unknown) => unknown.bulk,
-        }
+        };
+        Bulk { is_private: bulk.is_private || self.is_private, ..bulk }
     }
 
     pub(crate) fn hint(&self) -> Option<&Hint> {
@@ -362,7 +408,10 @@ impl Value {
             Kind::Map(map) => Tree::Map(
                 map.pairs().map(|(key, value)| Entry { key: key.to_node(), value: value.to_node() }).collect(),
             ),
-            Kind::Unknown(unknown) => return Node::unknown(&*unknown.reason, self.span.clone()),
+            Kind::Unknown(unknown) => Tree::Unknown(seatrial_source::Unknown {
+                symbol: self.symbol(),
+                ..seatrial_source::Unknown::new(&*unknown.reason)
+            }),
         };
         Node::new(value, self.span.clone())
     }

@@ -1,16 +1,19 @@
 //! Strings that remember where each piece was written, and may have holes.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use seatrial_source::{Part, Span, Unknown};
 
-use super::{Bulk, Hint, Kind, Value};
+use super::{Bulk, Hint, Id, Kind, Recipe, Value};
 
 #[derive(Debug, Clone)]
 pub(crate) struct Text {
     /// The literal pieces, end to end.
     literal: String,
     pieces: Vec<Piece>,
+    /// The text that this one stands for, with its secrets in place.
+    plain: Option<Box<Value>>,
+    id: OnceLock<Option<Id>>,
     pub(super) bulk: Bulk,
 }
 
@@ -20,20 +23,44 @@ enum Piece {
     Hole(Value),
 }
 
-pub(super) enum Segment<'a> {
+pub(crate) enum Segment<'a> {
     Literal(&'a str, &'a Span),
     Hole(&'a Value),
 }
 
 impl Default for Text {
     fn default() -> Self {
-        Self { literal: String::new(), pieces: Vec::new(), bulk: Bulk::LEAF }
+        Self { literal: String::new(), pieces: Vec::new(), plain: None, id: OnceLock::new(), bulk: Bulk::LEAF }
     }
 }
 
 impl Text {
     pub(crate) fn finish(self, span: &Span) -> Value {
         Value::new(Kind::String(Arc::new(self)), span)
+    }
+
+    pub(super) fn standing_for(mut self, plain: &Value) -> Self {
+        self.bulk.add(Bulk { known: true, ..plain.bulk() });
+        Self { plain: Some(Box::new(plain.clone())), ..self }
+    }
+
+    pub(super) fn plain(&self) -> Option<&Value> {
+        self.plain.as_deref()
+    }
+
+    /// It does not depend on how the literal text is cut into pieces.
+    pub(super) fn id(&self) -> Option<Id> {
+        *self.id.get_or_init(|| {
+            let (mut recipe, mut at) = (Recipe::new("string"), 0);
+            recipe.text(&self.literal);
+            for piece in &self.pieces {
+                match piece {
+                    Piece::Literal(length, _) => at += length,
+                    Piece::Hole(hole) => _ = recipe.number(at).value(hole),
+                }
+            }
+            recipe.finish()
+        })
     }
 
     pub(crate) fn push(&mut self, text: &str, span: &Span) {
@@ -51,6 +78,7 @@ impl Text {
 
     /// Appends a value as a template would. False for null and collections, which have no text.
     pub(crate) fn append(&mut self, value: &Value) -> bool {
+        self.bulk.is_private |= value.bulk().is_private;
         match &value.kind {
             Kind::String(text) => text.segments().for_each(|segment| match segment {
                 Segment::Literal(text, span) => self.push(text, span),
@@ -72,7 +100,7 @@ impl Text {
         self.bulk.size
     }
 
-    pub(super) fn segments(&self) -> impl Iterator<Item = Segment<'_>> {
+    pub(crate) fn segments(&self) -> impl Iterator<Item = Segment<'_>> {
         let mut rest = self.literal.as_str();
         self.pieces.iter().map(move |piece| match piece {
             Piece::Literal(length, span) => {
@@ -174,8 +202,10 @@ impl Text {
             match (segment, parts.last_mut()) {
                 (Segment::Literal(text, _), Some(Part::Text(last))) => last.push_str(text),
                 (Segment::Literal(text, _), _) => parts.push(Part::Text(text.to_owned())),
-                (Segment::Hole(_), Some(Part::Hole)) => {}
-                (Segment::Hole(_), _) => parts.push(Part::Hole),
+                (Segment::Hole(hole), last) => match (hole.symbol(), last) {
+                    (None, Some(Part::Hole)) => {}
+                    (symbol, _) => parts.push(symbol.map_or(Part::Hole, Part::Symbol)),
+                },
             }
         }
         seatrial_source::Value::Unknown(Unknown::string(first.reason().to_string(), parts))

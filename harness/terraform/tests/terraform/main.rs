@@ -5,6 +5,7 @@ mod expressions;
 mod limits;
 mod modules;
 mod policies;
+mod sensitive;
 mod syntax;
 mod variables;
 
