@@ -18,6 +18,14 @@ pub struct Configuration {
     pub variables: Vec<String>,
     /// Those of the options' variable files that it was given.
     pub variable_files: Vec<PathBuf>,
+    /// The variable files that could not be read, each with why. Any of them may set any variable.
+    pub unread_files: Vec<(PathBuf, String)>,
+    /// Whether it says where its state is kept.
+    pub has_backend: bool,
+    /// The back end's type, which is `cloud` for a `cloud` block, and its arguments, with nested blocks as lists.
+    pub backend: Option<(String, Value)>,
+    /// The old and the new address of each `moved` block, those of called modules included.
+    pub moved: Vec<(String, String)>,
     /// A place in each `.tf` file that was left out for its `.tofu` namesake.
     pub shadowed: Vec<Span>,
     /// Every `module` block that may have an instance, those of called modules included.

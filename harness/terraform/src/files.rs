@@ -3,7 +3,7 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use seatrial_source::{File, fold};
+use seatrial_source::{Digest, File, fold};
 
 /// A tree of files: a disk, texts in memory, or a git revision.
 ///
@@ -21,6 +21,11 @@ pub trait Files: Sync {
     /// # Errors
     /// If it is missing, or may not or cannot be read.
     fn list(&self, directory: &Path) -> Result<Vec<String>, FileError>;
+
+    /// A digest of a file's content. An implementation that has the bytes gives one even where they are not text.
+    fn digest(&self, path: &Path) -> Option<Digest> {
+        self.read(path).ok().map(|file| Digest::of([file.text()]))
+    }
 }
 
 /// Why a path was not read.

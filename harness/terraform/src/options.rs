@@ -6,6 +6,8 @@ use std::path::PathBuf;
 #[derive(Debug, Clone, Default)]
 #[non_exhaustive]
 pub struct Options {
+    /// The folder that holds this side of a change. The identity of an unknown depends only on paths within it.
+    pub base: PathBuf,
     /// The AWS account, where the provider's block does not say.
     pub account: Option<String>,
     /// The AWS region, likewise.

@@ -6,7 +6,7 @@ mod snapshot;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use seatrial_source::{File, fold};
+use seatrial_source::{Digest, File, fold};
 use seatrial_terraform::{FileError, Files};
 
 pub(crate) use self::disk::Disk;
@@ -62,6 +62,11 @@ impl Files for Confined<'_> {
         let bytes = self.0.confine(path).and_then(|()| self.0.bytes(path, FILE_BYTES + 1)).map_err(file_error)?;
         opened::record(path);
         decode_at(self.0.name(path), &self.0.identity(path), bytes).map_err(|error| FileError::Refused(error.message))
+    }
+
+    fn digest(&self, path: &Path) -> Option<Digest> {
+        let bytes = self.0.confine(path).and_then(|()| self.0.bytes(path, FILE_BYTES + 1)).ok()?;
+        (bytes.len() <= FILE_BYTES).then(|| Digest::of([bytes]))
     }
 
     fn list(&self, directory: &Path) -> Result<Vec<String>, FileError> {

@@ -39,7 +39,9 @@ pub(crate) fn read(
     (options.variables, options.variable_files) = (given.variables, given.variable_files);
     (options.set_by_environment, options.loose_files) = (given.set_by_environment, loose_files);
     let allowance = Allowance::default();
-    for configuration in seatrial_terraform::evaluate(directories, files, &options)? {
+    let roots = seatrial_terraform::roots(directories, files, &options);
+    for configuration in seatrial_terraform::evaluate(&roots, files, &options, |_, configuration| configuration) {
+        let configuration = configuration?;
         iam::read(&configuration, &allowance, &mut reading.inputs);
         read_objects(&configuration, &allowance, &mut reading.inputs);
         note_unread(&configuration, &mut reading.inputs);

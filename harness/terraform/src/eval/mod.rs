@@ -10,6 +10,7 @@ mod operators;
 mod providers;
 mod template;
 mod types;
+mod variables;
 
 use std::cell::Cell;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
@@ -22,9 +23,10 @@ pub(crate) use operators::equal;
 use seatrial_source::{File, InputError, Span};
 
 use crate::files::join;
-use crate::module::{Installed, Loader, Module, Neighbourhood, Variables, is_local};
+use crate::module::{Installed, Loader, Module, Variables, is_local};
 use crate::syntax::Expr;
-use crate::{Configuration, FileError, ModuleCall, Options, Provider, Resource, Value, limits};
+use crate::value::{Id, Recipe};
+use crate::{Configuration, FileError, ModuleCall, Options, Provider, Resource, Root, Value, limits};
 
 /// Why an expression has no value.
 #[derive(Debug)]
@@ -66,7 +68,7 @@ struct Binding {
 /// One instance of a module.
 struct Instance {
     id: usize,
-    module: Rc<Module>,
+    module: Arc<Module>,
     /// What its resources' addresses start with: `module.a["x"].`
     prefix: String,
     /// The names of the `module` blocks that lead to it.
@@ -102,7 +104,9 @@ pub(crate) struct Evaluator<'a> {
     pub doubts: Doubts,
     pub was_refused_a_file: Cell<bool>,
     options: &'a Options,
-    root: PathBuf,
+    root: &'a Root,
+    /// What the id of anything that is local to this root starts from.
+    pub home: Option<Id>,
     installed: Installed,
     variables: Rc<Variables>,
     values: HashMap<Key, Option<Value>>,
@@ -121,21 +125,42 @@ pub(crate) struct Evaluator<'a> {
 }
 
 /// Evaluates one root module.
-pub(crate) fn root(
-    directory: &Path,
-    loader: &Loader,
-    options: &Options,
-    around: &Neighbourhood,
-) -> Result<Configuration, Vec<InputError>> {
+pub(crate) fn root(root: &Root, loader: &Loader, options: &Options) -> Result<Configuration, Vec<InputError>> {
+    start(root, loader, options)?.run().map_err(errors)
+}
+
+/// The directories of the modules that have an instance in it.
+pub(crate) fn instantiated(root: &Root, loader: &Loader, options: &Options) -> Result<Vec<PathBuf>, Vec<InputError>> {
+    start(root, loader, options)?.instantiated().map_err(errors)
+}
+
+/// A path as both sides of a change would write it.
+fn within_side(path: &Path, options: &Options) -> String {
+    names::relative(path, &join(&options.base, ""))
+}
+
+fn start<'a>(root: &'a Root, loader: &'a Loader, options: &'a Options) -> Result<Evaluator<'a>, Vec<InputError>> {
+    let directory = &root.directory;
+    let too_many =
+        |limit, what| vec![InputError::new(format!("`{}` is over the limit of {limit} {what}", directory.display()))];
+    if root.modules.len() > limits::MODULES {
+        return Err(too_many(limits::MODULES, "local modules"));
+    }
+    if root.variables.are_too_many {
+        return Err(too_many(limits::VARIABLE_FILES, "variable files (choose with `--var-file`)"));
+    }
     let module = loader.module(directory)?;
-    let variables = Variables::read(&module, loader, options, around).map_err(|error| vec![error])?;
-    let root = Instance { id: 0, module, prefix: String::new(), path: Vec::new(), caller: None, doubt: None };
-    let evaluator = Evaluator {
+    let variables = Variables::read(root, &module, loader, options).map_err(|error| vec![error])?;
+    let paths = [Some(directory), root.variable_file.as_ref()].into_iter().flatten();
+    let home = paths.map(|path| within_side(path, options)).fold(&mut Recipe::new("root"), Recipe::text).finish();
+    let first = Instance { id: 0, module, prefix: String::new(), path: Vec::new(), caller: None, doubt: None };
+    Ok(Evaluator {
         loader,
         doubts: Doubts::default(),
         was_refused_a_file: Cell::new(false),
         options,
-        root: directory.into(),
+        root,
+        home,
         installed: Installed::read(directory, loader.files),
         variables: Rc::new(variables),
         values: HashMap::new(),
@@ -143,18 +168,21 @@ pub(crate) fn root(
         providers: HashMap::new(),
         texts: HashMap::new(),
         templates: HashMap::new(),
-        instances: vec![Rc::new(root)],
+        instances: vec![Rc::new(first)],
         resources: Vec::new(),
         module_calls: BTreeMap::new(),
         signatures: HashMap::new(),
         is_private: false,
         depth: 0,
-    };
-    evaluator.run().map_err(|stop| match stop {
+    })
+}
+
+fn errors(stop: Stop) -> Vec<InputError> {
+    match stop {
         Stop::Refused(errors) => errors,
         Stop::Failed(cause) => vec![InputError::new(cause)],
         Stop::Unknown(cause) => vec![InputError::new(&*cause)],
-    })
+    }
 }
 
 impl Evaluator<'_> {
@@ -178,6 +206,7 @@ impl Evaluator<'_> {
             }
             next += 1;
         }
+        let (backend, moved) = (self.backend()?, self.moved()?);
         let mut resources = Vec::new();
         for (resource, instance, provider) in std::mem::take(&mut self.resources) {
             resources.push(Resource { provider: self.provider(&instance, &provider)?, ..resource });
@@ -192,7 +221,11 @@ impl Evaluator<'_> {
         let own = modules.values().filter(|module| !module.directory.iter().any(|part| part == ".terraform"));
         Ok(Configuration {
             variables: declared.flat_map(|(_, block)| block.labels.clone()).collect(),
-            variable_files: self.variables.chosen.clone(),
+            variable_files: self.root.variables.chosen.iter().map(|(name, _)| name.clone()).collect(),
+            unread_files: self.variables.unread.iter().map(|it| (it.path.clone(), it.reason.clone())).collect(),
+            has_backend: backend.is_some(),
+            backend,
+            moved,
             shadowed: own.flat_map(|module| module.shadowed.clone()).collect(),
             was_refused_a_file: self.was_refused_a_file.get()
                 || self.module_calls.values().any(|call| call.unread.is_some() && is_local(&call.source))
@@ -205,8 +238,45 @@ impl Evaluator<'_> {
             module_calls: (self.module_calls.into_values())
                 .map(|call| ModuleCall { arguments: self.signatures.remove(&call.address).flatten(), ..call })
                 .collect(),
-            directory: self.root,
+            directory: self.root.directory.clone(),
         })
+    }
+
+    fn backend(&mut self) -> Outcome<Option<(String, Value)>> {
+        let Some(root) = self.instances.first().cloned() else { return Ok(None) };
+        let Some(block) = &root.module.backend else { return Ok(None) };
+        let arguments = self.body(&block.body, &[], &Scope::of(&root))?.finish(&block.span);
+        let kind = block.labels.first().unwrap_or(&block.kind).clone();
+        Ok(Some((kind, expression::within_limits(arguments, &block.header)?)))
+    }
+
+    fn moved(&self) -> Outcome<Vec<(String, String)>> {
+        let mut moved = Vec::new();
+        for instance in &self.instances {
+            for (from, to) in &instance.module.moved {
+                let (from, to) = (format!("{}{from}", instance.prefix), format!("{}{to}", instance.prefix));
+                if let Some(call) = instance.call_block() {
+                    self.spend(8 + (from.len() + to.len()) / 4, &call.header)?;
+                }
+                moved.push((from, to));
+            }
+        }
+        Ok(moved)
+    }
+
+    /// Makes the instances of modules, and evaluates only what their number depends on.
+    fn instantiated(mut self) -> Outcome<Vec<PathBuf>> {
+        let mut next = 0;
+        while let Some(instance) = self.instances.get(next).cloned() {
+            for (name, block) in &instance.module.blocks {
+                self.spend(1, &block.header)?;
+                if block.kind == "module" {
+                    self.call(&instance, name, block)?;
+                }
+            }
+            next += 1;
+        }
+        Ok(self.instances.iter().map(|instance| instance.module.directory.clone()).collect())
     }
 
     pub(crate) fn spend(&self, steps: usize, span: &Span) -> Outcome<()> {
@@ -228,7 +298,7 @@ impl Evaluator<'_> {
 
     /// A path as the source writes it, which Terraform takes from the root module's directory.
     pub(crate) fn path(&self, written: &str) -> PathBuf {
-        join(&self.root, written)
+        join(&self.root.directory, written)
     }
 
     pub(crate) fn read(&mut self, path: &Path, span: &Span) -> Outcome<Result<File, FileError>> {

@@ -86,7 +86,7 @@ impl Evaluator<'_> {
         caller: &Rc<Instance>,
         path: &[String],
         block: &Block,
-    ) -> Outcome<(ModuleCall, Result<Rc<Module>, String>)> {
+    ) -> Outcome<(ModuleCall, Result<Arc<Module>, String>)> {
         let Some(source) = block.body.attribute("source") else {
             return Err(InputError::at(&block.header, "this `module` block has no `source`").into());
         };

@@ -5,8 +5,8 @@ use std::rc::Rc;
 
 use seatrial_source::Span;
 
-use super::{Evaluator, Instance, Outcome, Scope, Stop, index, settle, types};
-use crate::syntax::{Block, Step};
+use super::{Evaluator, Instance, Outcome, Scope, Stop, index, settle};
+use crate::syntax::Step;
 use crate::value::Value;
 
 impl Evaluator<'_> {
@@ -28,8 +28,11 @@ impl Evaluator<'_> {
         let instance = scope.instance.as_ref().ok_or_else(undeclared)?;
         let (name, rest) = match (first, steps) {
             ("path", [Step::Attribute(which), rest @ ..]) => {
-                let path =
-                    if which == "module" { relative(&instance.module.directory, &self.root) } else { ".".into() };
+                let path = if which == "module" {
+                    relative(&instance.module.directory, &self.root.directory)
+                } else {
+                    ".".into()
+                };
                 return Ok((Value::string(&path, span), rest));
             }
             ("terraform" | "tofu", [Step::Attribute(which), rest @ ..]) if which == "workspace" || which == "env" => {
@@ -80,49 +83,10 @@ impl Evaluator<'_> {
         self.values.insert(key, Some(value.clone()));
         Ok(value)
     }
-
-    fn variable(&mut self, instance: &Rc<Instance>, block: &Block) -> Outcome {
-        let name = block.labels.first().map_or("", String::as_str);
-        let files = self.variables.clone();
-        let given = match instance.caller.as_ref().zip(instance.call_block()) {
-            Some((caller, call)) => call.body.expr(name).map(|expr| self.argument(expr, caller)),
-            None => match files.given.get(name) {
-                None if self.options.set_by_environment.iter().any(|set| set == name) => {
-                    let reason =
-                        format!("`TF_VAR_{name}` is set, and its value is not read (give `--var {name}=VALUE`)");
-                    return Err(Stop::Unknown(reason.into()));
-                }
-                given => given.map(|expr| self.argument(expr, &Scope::EMPTY)),
-            },
-        };
-        let nullable =
-            !matches!(block.body.expr("nullable").map(|expr| &expr.form), Some(crate::syntax::Form::Bool(false)));
-        let value = match (given.transpose()?.filter(|value| nullable || !value.is_null()), block.body.expr("default"))
-        {
-            (Some(value), _) => value,
-            (None, Some(default)) => self.argument(default, &Scope::EMPTY)?,
-            (None, None) => {
-                let remedy = if instance.caller.is_none() { " (give `--var` or `--var-file`)" } else { "" };
-                let reason = format!("`{}var.{name}` has no default, and no value is given{remedy}", instance.prefix);
-                return Err(Stop::Unknown(reason.into()));
-            }
-        };
-        for other in files.optional.get(name).filter(|_| instance.caller.is_none()).into_iter().flatten() {
-            if !matches!(super::equal(&self.argument(other, &Scope::EMPTY)?, &value), Ok(true)) {
-                let file = other.span.file().name();
-                let reason = format!("`var.{name}` differs if `{file}` is used (choose with `--var-file`)");
-                return Err(Stop::Unknown(reason.into()));
-            }
-        }
-        match block.body.expr("type") {
-            Some(wanted) => Ok(types::convert(self, &value, wanted)?.private_if(value.bulk().is_private)),
-            None => Ok(value),
-        }
-    }
 }
 
 /// The way from one directory to another, as `path.module` gives it.
-fn relative(to: &Path, from: &Path) -> String {
+pub(super) fn relative(to: &Path, from: &Path) -> String {
     let parts = |path: &Path| -> Vec<String> {
         let named = path.components().filter(|part| *part != Component::CurDir);
         named.map(|part| part.as_os_str().to_string_lossy().into_owned()).collect()

@@ -1,23 +1,23 @@
 //! A module's files, parsed once and indexed by the names that expressions use.
 
 mod installed;
+mod library;
 mod public;
 mod secrets;
 mod variables;
 
-use std::cell::RefCell;
 use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
-use std::rc::Rc;
 
 pub(crate) use installed::Installed;
+pub(crate) use library::{Library, Loader};
 pub(crate) use public::grants_nothing;
 use seatrial_source::{File, InputError, Span};
-pub(crate) use variables::{Neighbourhood, Variables};
+pub(crate) use variables::{Variables, assignments};
 
 use crate::files::join;
 use crate::limits::Budget;
-use crate::syntax::{self, Block, Body};
+use crate::syntax::{self, Block, Body, Expr};
 use crate::{FileError, Files};
 
 #[derive(Default)]
@@ -31,75 +31,64 @@ pub(crate) struct Module {
     index: HashMap<String, usize>,
     /// Each provider's name, with a constraint on its version.
     pub constraints: Vec<(String, String)>,
-    /// Whether it says where its state is kept, as only a module that is applied by itself does.
-    pub has_backend: bool,
+    /// The `backend` or `cloud` block, which only a module that is applied by itself has.
+    pub backend: Option<Block>,
+    /// The two addresses of each `moved` block.
+    pub moved: Vec<(String, String)>,
     /// The first declaration of each `.tf` file that gives way to a `.tofu` file.
     pub shadowed: Vec<Span>,
 }
 
-type Loaded = Result<Rc<Module>, Vec<InputError>>;
-
-/// Reads for all root modules, within one budget.
-pub(crate) struct Loader<'a> {
-    pub files: &'a dyn Files,
-    pub budget: Budget,
-    modules: RefCell<HashMap<PathBuf, Loaded>>,
-    assignments: RefCell<HashMap<PathBuf, Result<variables::Assignments, InputError>>>,
-}
-
-impl<'a> Loader<'a> {
-    pub(crate) fn new(files: &'a dyn Files) -> Self {
-        Self { files, budget: Budget::new(), modules: RefCell::default(), assignments: RefCell::default() }
-    }
-
-    pub(crate) fn module(&self, directory: &Path) -> Loaded {
-        self.modules.borrow_mut().entry(directory.into()).or_insert_with(|| self.load(directory).map(Rc::new)).clone()
-    }
-
-    pub(crate) fn read(&self, path: &Path) -> Result<File, InputError> {
-        self.files.read(path).map_err(|error| unreadable(path, &error))
-    }
-
-    fn load(&self, directory: &Path) -> Result<Module, Vec<InputError>> {
-        let refuse = |error| vec![unreadable(directory, &error)];
+impl Module {
+    /// All that could be read of a directory, and what could not.
+    pub(crate) fn read(
+        directory: &Path,
+        files: &dyn Files,
+        budget: &Budget,
+        parse: impl Fn(&File) -> Result<Body, InputError>,
+    ) -> (Self, Vec<InputError>) {
+        let mut module = Module { directory: directory.into(), ..Module::default() };
         let is_source = |name: &String| stem(name).is_some() && !name.starts_with(['.', '#']);
-        let all: BTreeSet<_> = self.files.list(directory).map_err(refuse)?.into_iter().filter(is_source).collect();
+        let all: BTreeSet<_> = match files.list(directory) {
+            Ok(names) => names.into_iter().filter(is_source).collect(),
+            Err(error) => return (module, vec![unreadable(directory, &error)]),
+        };
         if all.is_empty() {
-            return Err(refuse(FileError::Refused("it holds no `.tf` file".into())));
+            return (module, vec![unreadable(directory, &FileError::Refused("it holds no `.tf` file".into()))]);
         }
+        let read = |path: &Path| files.read(path).map_err(|error| unreadable(path, &error));
         // OpenTofu reads `x.tofu` in place of `x.tf`.
         let (shadowed, names): (Vec<_>, Vec<_>) = (all.iter().cloned())
             .partition(|name| name.rsplit_once(".tf").is_some_and(|(a, b)| all.contains(&format!("{a}.tofu{b}"))));
         let is_override =
             |name: &&String| stem(name).is_some_and(|stem| stem == "override" || stem.ends_with("_override"));
         let (overrides, plain): (Vec<_>, Vec<_>) = names.iter().partition(is_override);
-        let mut module = Module { directory: directory.into(), ..Module::default() };
         let mut errors = Vec::new();
         for name in plain.into_iter().chain(overrides) {
             let path = join(directory, name);
-            let file = self.read(&path);
+            let file = read(&path);
             module
                 .templates
                 .extend(file.iter().flat_map(|file| named_templates(file.text())).map(|name| join(directory, name)));
-            match file.and_then(|file| self.parse(&file)) {
+            match file.and_then(|file| parse(&file)) {
                 Ok(body) => errors.extend(module.add(body, is_override(&name))),
-                Err(error) if self.budget.is_spent() => return Err(vec![error]),
+                Err(error) if budget.is_spent() => return (module, vec![error]),
                 Err(error) => errors.push(error),
             }
             module.files.push(path);
         }
         for name in shadowed {
-            let body = self.read(&join(directory, name)).and_then(|file| self.parse(&file)).unwrap_or_default();
+            let body = read(&join(directory, name)).and_then(|file| parse(&file)).unwrap_or_default();
             module.shadowed.extend(body.blocks.into_iter().find(|it| it.kind != "terraform").map(|it| it.header));
         }
         module.blocks.iter().for_each(|(_, block)| secrets::conceal(block));
-        if errors.is_empty() { Ok(module) } else { Err(errors) }
+        (module, errors)
     }
+}
 
-    fn parse(&self, file: &File) -> Result<Body, InputError> {
-        let parse = if file.name().ends_with(".json") { syntax::json_module } else { syntax::parse_body };
-        parse(file, &self.budget)
-    }
+pub(crate) fn parse(file: &File, budget: &Budget) -> Result<Body, InputError> {
+    let parse = if file.name().ends_with(".json") { syntax::json_module } else { syntax::parse_body };
+    parse(file, budget)
 }
 
 fn named_templates(source: &str) -> impl Iterator<Item = &str> {
@@ -166,7 +155,13 @@ impl Module {
                 }
                 ("terraform", _) => {
                     self.require_providers(&block.body);
-                    self.has_backend |= block.body.blocks.iter().any(|it| it.kind == "backend" || it.kind == "cloud");
+                    let backend = block.body.blocks.into_iter().find(|it| it.kind == "backend" || it.kind == "cloud");
+                    self.backend = backend.or(self.backend.take());
+                    continue;
+                }
+                ("moved", _) => {
+                    let address = |name| block.body.expr(name).and_then(Expr::address);
+                    self.moved.extend(address("from").zip(address("to")));
                     continue;
                 }
                 ("resource" | "data" | "variable" | "module" | "output" | "provider" | "locals", _) => {

@@ -93,6 +93,7 @@ fn body(kind: &str, node: &Node, budget: &Budget) -> Result<Body, InputError> {
             }
             ("variable", _) => body.attributes.push(attribute(entry, None)?),
             ("locals" | "output" | "module", _) => body.attributes.push(attribute(entry, Some(budget))?),
+            ("terraform", "backend") => blocks("backend", entry, 1, &[], budget, &mut body.blocks)?,
             (_, "dynamic") => blocks("dynamic", entry, 1, &[], budget, &mut body.blocks)?,
             (_, name)
                 if matches!((kind, name), ("dynamic", "content") | ("terraform", _)) || has_dynamic(&entry.value) =>

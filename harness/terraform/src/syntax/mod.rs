@@ -145,6 +145,18 @@ impl Expr {
         }
     }
 
+    /// A resource's or a module's address, as this crate writes one.
+    pub(crate) fn address(&self) -> Option<String> {
+        let Form::Name(name, steps) = &self.form else { return self.literal().map(str::to_owned) };
+        steps.iter().try_fold(name.clone(), |name, step| match step {
+            Step::Attribute(next) => Some(format!("{name}.{next}")),
+            Step::LegacyIndex(at) => Some(format!("{name}[{at}]")),
+            Step::Index(Expr { form: Form::Number(at), .. }) => Some(format!("{name}[{at}]")),
+            Step::Index(key) => Some(format!("{name}[{:?}]", key.literal()?)),
+            Step::AttributeSplat | Step::FullSplat => None,
+        })
+    }
+
     /// The value under a literal key of an object.
     pub(crate) fn field(&self, name: &str) -> Option<&Expr> {
         let Form::Object(pairs) = &self.form else { return None };

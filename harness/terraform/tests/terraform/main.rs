@@ -5,6 +5,7 @@ mod expressions;
 mod limits;
 mod modules;
 mod policies;
+mod roots;
 mod sensitive;
 mod syntax;
 mod variables;
@@ -13,7 +14,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use seatrial_source::{File, InputError, Node, Part, Value as Tree};
-use seatrial_terraform::{Configuration, FileError, Files, Options, Value, evaluate};
+use seatrial_terraform::{Configuration, FileError, Files, Options, Root, Value, evaluate};
 
 struct Memory(BTreeMap<PathBuf, String>);
 
@@ -41,6 +42,11 @@ fn roots(files: &[(&str, &str)]) -> Result<Vec<Configuration>, Vec<InputError>> 
 }
 
 fn roots_with(files: &[(&str, &str)], options: &Options) -> Result<Vec<Configuration>, Vec<InputError>> {
+    let (found, memory) = find(files, options);
+    evaluate(&found, &memory, options, |_, configuration| configuration).into_iter().collect()
+}
+
+fn find(files: &[(&str, &str)], options: &Options) -> (Vec<Root>, Memory) {
     let sources =
         files.iter().map(|(name, _)| *name).filter(|name| name.ends_with(".tf") || name.ends_with(".tf.json"));
     let directories: BTreeSet<_> = sources
@@ -48,7 +54,7 @@ fn roots_with(files: &[(&str, &str)], options: &Options) -> Result<Vec<Configura
         .map(|name| directory_of(Path::new(name)).to_owned())
         .collect();
     let memory = Memory(files.iter().map(|(name, text)| (name.into(), (*text).to_owned())).collect());
-    evaluate(&Vec::from_iter(directories), &memory, options)
+    (seatrial_terraform::roots(&Vec::from_iter(directories), &memory, options), memory)
 }
 
 #[track_caller]

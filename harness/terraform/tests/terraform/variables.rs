@@ -13,13 +13,13 @@ fn outputs(files: &[(&str, &str)], options: &Options) -> String {
 }
 
 #[rstest]
-#[case::none_chosen(&[], None, "? ? default")]
+#[case::none_chosen(&[], None, "default a-prod a-test default b-prod default")]
 #[case::from_each_root(&["env/prod.tfvars"], None, "a-prod b-prod default")]
-#[case::from_here_for_the_nearest_root(&["a/env/prod.tfvars"], None, "a-prod ? default")]
+#[case::from_here_for_the_nearest_root(&["a/env/prod.tfvars"], None, "a-prod default b-prod default")]
 #[case::from_here_for_all(&["all.vars"], None, "all all all")]
 #[case::the_last_file_wins(&["all.vars", "a/env/prod.tfvars"], None, "a-prod all all")]
 #[case::a_value_wins(&["all.vars"], Some("given"), "given given given")]
-#[case::a_value_alone(&[], Some("given"), "given given given")]
+#[case::a_value_alone(&[], Some("given"), "given given given given given given")]
 fn variable_files_in_other_folders(#[case] chosen: &[&str], #[case] value: Option<&str>, #[case] expected: &str) {
     let files = [
         ("a/main.tf", SOURCE),
