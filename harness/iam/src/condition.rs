@@ -34,7 +34,18 @@ pub(crate) enum Operand {
     Network(IpNet),
     /// Not of the operator's type.
     Malformed,
-    Unknown,
+    /// With its form, if that has an identity.
+    Unknown(Option<Pattern>),
+}
+
+impl Operand {
+    /// Its text, unless that was read as another type.
+    pub(crate) fn pattern(&self) -> Option<&Pattern> {
+        match self {
+            Self::Pattern(pattern) | Self::ShortArn(pattern) | Self::Unknown(Some(pattern)) => Some(pattern),
+            _ => None,
+        }
+    }
 }
 
 impl Condition {
@@ -86,7 +97,7 @@ impl Condition {
     pub(crate) fn lists(&self, flag: bool) -> Truth {
         Truth::any(&self.values, |listed| match listed.value {
             Operand::Bool(wanted) => (wanted == flag).into(),
-            ref other => Truth::perhaps(*other == Operand::Unknown),
+            ref other => Truth::perhaps(matches!(other, Operand::Unknown(_))),
         })
     }
 
@@ -113,7 +124,7 @@ impl Condition {
             }
             (Operand::Network(network), _) => typed(text.parse().ok().map(|found: IpAddr| network.contains(&found))),
             (Operand::Amount(_) | Operand::Malformed, _) => malformed,
-            (Operand::Unknown, _) => Truth::Unknown,
+            (Operand::Unknown(_), _) => Truth::Unknown,
         });
         matched.negated_if(negated)
     }

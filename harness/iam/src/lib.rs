@@ -8,11 +8,13 @@
 //! assert_eq!(policies.decide(&Request::new("ec2:DescribeSubnets", "*")), Decision::Allow);
 //! ```
 
+mod blank;
 mod catalog;
 mod compare;
 mod condition;
 mod decide;
 mod explain;
+mod fill;
 mod index;
 mod lint;
 mod operator;

@@ -1,5 +1,6 @@
 //! A policy's strings, with their wildcards and variables, and matching against them.
 
+use crate::blank::{Blank, Shape};
 use crate::request::{Held, Key, Text, resource_part};
 use crate::truth::Truth;
 use crate::{HOLE, Request};
@@ -30,6 +31,10 @@ pub(crate) enum Piece {
     Variable(Variable),
     /// Policy text that is not known. It may hold wildcards of its own.
     Hole,
+    /// A hole with an identity.
+    Blank(Blank),
+    /// What follows is there only if the holes before it leave the ARN that many fields short. It matches no text.
+    Padding,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -68,7 +73,7 @@ impl Pattern {
                 (_, piece) => joined.push(piece),
             }
         }
-        let open = joined.iter().any(|piece| matches!(piece, Piece::Variable(_) | Piece::Hole));
+        let open = joined.iter().any(|piece| matches!(piece, Piece::Variable(_) | Piece::Hole | Piece::Blank(_)));
         Self { pieces: joined, mode, open }
     }
 
@@ -105,7 +110,7 @@ impl Pattern {
     }
 
     pub(crate) fn has_hole(&self) -> bool {
-        self.pieces.contains(&Piece::Hole)
+        self.pieces.iter().any(|piece| matches!(piece, Piece::Hole | Piece::Blank(_)))
     }
 
     pub(crate) fn has_wildcard(&self) -> bool {
@@ -169,7 +174,8 @@ impl Pattern {
         loop {
             let end = match self.pieces.get(next) {
                 None if at == subject.text.len() => return true,
-                None | Some(Piece::Hole) => None,
+                None | Some(Piece::Hole | Piece::Blank(_)) => None,
+                Some(Piece::Padding) => Some(at),
                 Some(Piece::Any) if next + 1 == self.pieces.len() && at >= subject.fields => return true,
                 Some(Piece::Any) => {
                     last_star = Some((next, at));
@@ -214,6 +220,14 @@ impl Pattern {
                 Piece::One => steps.push(Step::One),
                 Piece::Any => steps.push(Step::Any),
                 Piece::Hole => steps.push(Step::Hole),
+                Piece::Padding => {}
+                Piece::Blank(blank) => steps.extend(blank.glob().chars().map(|found| match (found, blank.shape) {
+                    (_, Shape::Any) => Step::Hole,
+                    (_, Shape::Account) => Step::Digit,
+                    ('?', _) => Step::One,
+                    ('*', _) => Step::Any,
+                    _ => Step::Char(found),
+                })),
                 Piece::Variable(variable) => match variable.substitute(request) {
                     Substitute::Text(text) => steps.extend(text.chars().map(Step::Char)),
                     Substitute::Nothing | Substitute::Unknown => steps.push(Step::Hole),
@@ -240,6 +254,7 @@ impl Pattern {
                 match steps.get(state) {
                     _ if found == HOLE => enter(&mut next, state, true),
                     Some(Step::Char(wanted)) if same(*wanted, found) => enter(&mut next, state + 1, false),
+                    Some(Step::Digit) if found.is_ascii_digit() => enter(&mut next, state + 1, false),
                     Some(Step::One) if wild => enter(&mut next, state + 1, false),
                     Some(Step::Any) if wild => enter(&mut next, state, false),
                     Some(Step::Hole) => enter(&mut next, state, false),
@@ -277,6 +292,7 @@ impl Subject<'_> {
 #[derive(Clone, Copy, PartialEq)]
 enum Step {
     Char(char),
+    Digit,
     One,
     Any,
     Hole,

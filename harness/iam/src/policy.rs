@@ -3,10 +3,10 @@
 use std::fmt;
 use std::sync::Arc;
 
-use seatrial_source::{File, InputError, Node, Span, parse_json};
+use seatrial_source::{File, InputError, Node, Span, Unknown, parse_json};
 
 use crate::index::ActionIndex;
-use crate::statement::Statement;
+use crate::statement::{Proviso, Statement};
 use crate::truth::{Doubt, Truth};
 use crate::{Request, parse};
 
@@ -80,7 +80,16 @@ impl Policy {
     /// # Errors
     /// Every place at which AWS would refuse the document as a policy of this kind.
     pub fn parse(document: &Node, kind: PolicyKind) -> Result<Self, Vec<InputError>> {
-        Ok(Self::new(kind, document.span.clone(), parse::size(document), parse::statements(document, kind)?))
+        Ok(Self::new(kind, document.span.clone(), parse::size(document), parse::statements(document, kind, false)?))
+    }
+
+    /// Reads the access that a waiver accepts. Unlike in a policy, a principal may have a `*`, where it stands for an
+    /// unknown: `arn:aws:iam::*:role/x` covers that role in an account that is not known, and in none that is.
+    ///
+    /// # Errors
+    /// As [`Policy::parse`].
+    pub fn parse_waiver(document: &Node, kind: PolicyKind) -> Result<Self, Vec<InputError>> {
+        Ok(Self::new(kind, document.span.clone(), parse::size(document), parse::statements(document, kind, true)?))
     }
 
     /// Reads JSON text, under a file name for messages.
@@ -95,10 +104,20 @@ impl Policy {
         Self::parse(&parse_json(&File::new(name, text)).map_err(|error| vec![error])?, kind)
     }
 
-    /// A policy whose text was not supplied. It may allow or deny anything.
+    /// A policy whose text was not supplied. It may allow or deny anything, and equals no other.
     pub fn unknown(reason: impl Into<String>, span: Span) -> Self {
-        let statement = Statement::unknown(Doubt::new(reason, &span));
+        Self::from_unknown(&Unknown::new(reason), span)
+    }
+
+    /// A policy whose text is this unknown. It cancels against one with the same identity.
+    pub fn from_unknown(text: &Unknown, span: Span) -> Self {
+        let id = Node::new(seatrial_source::Value::Unknown(text.clone()), span.clone()).digest();
+        let statement = Statement::unknown(Proviso::new(Doubt::new(&text.reason, &span), parse::DOCUMENT, id));
         Self::new(PolicyKind::Identity, span, 0, vec![statement])
+    }
+
+    pub(crate) fn with_statements(&self, statements: Vec<Statement>) -> Self {
+        Self::new(self.kind(), self.span().clone(), self.size(), statements)
     }
 
     pub(crate) fn new(kind: PolicyKind, span: Span, size: usize, statements: Vec<Statement>) -> Self {

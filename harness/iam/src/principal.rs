@@ -3,6 +3,7 @@
 use std::fmt;
 
 use crate::HOLE;
+use crate::blank::Shape;
 use crate::pattern::{Mode, Pattern, Piece};
 use crate::request::{Request, Text};
 use crate::truth::Truth;
@@ -38,6 +39,8 @@ pub(crate) enum Trustee {
     Named(Principal),
     /// Partly or wholly unknown, among the callers of one kind if that is given.
     Unknown(Option<Caller>, Pattern),
+    /// In a waiver. It names no caller, and covers the unknown entries that have this text with stars.
+    Starred(String),
 }
 
 /// How closely an entry names a caller. The closer, the fewer other policies have a say.
@@ -135,10 +138,26 @@ impl Principal {
 }
 
 impl Trustee {
+    /// The form of an unknown one.
+    pub(crate) fn pattern(&self) -> Option<&Pattern> {
+        if let Self::Unknown(_, pattern) = self { Some(pattern) } else { None }
+    }
+
+    /// Whether it names all whom an unknown entry does.
+    pub(crate) fn includes(&self, unknown: &Self) -> bool {
+        match (self, unknown) {
+            (Self::Starred(text), Self::Unknown(_, pattern)) => *text == pattern.starred(),
+            (Self::Every(all), Self::Unknown(kind, _)) => Some(*all) == *kind,
+            (_, Self::Unknown(_, pattern)) => self == unknown && pattern.is_identified(),
+            _ => false,
+        }
+    }
+
     /// Whether it names the request's caller in just this way.
     pub(crate) fn names(&self, naming: Naming, request: &Request) -> Truth {
         let caller = match (self, &request.principal) {
             (Self::Everyone, _) => return Truth::True,
+            (Self::Starred(_), _) => return Truth::False,
             (_, None) => return Truth::Unknown,
             (_, Some(caller)) => caller,
         };
@@ -158,11 +177,30 @@ impl Trustee {
             (Self::Unknown(Some(kind), pattern), Naming::Itself) if *kind == caller.kind => {
                 pattern.matches(&caller.name, request).min(Truth::Unknown)
             }
-            (Self::Unknown(None, pattern), _) => {
-                Truth::perhaps(caller.account().is_some() || pattern.prefix().is_empty())
-            }
+            (Self::Unknown(None, pattern), _) => Truth::perhaps(may_name(pattern, naming, caller, request)),
             _ => Truth::False,
         }
+    }
+}
+
+/// Whether an entry under `AWS` that is not known may name the caller in this way.
+fn may_name(entry: &Pattern, naming: Naming, caller: &Principal, request: &Request) -> bool {
+    let outline = entry.starred();
+    let is_laid_out = entry.colons() >= 5 && entry.has_fixed_fields();
+    match outline.splitn(6, ':').nth(5).filter(|_| is_laid_out) {
+        Some("root") => naming == Naming::Account && caller.account().is_some(),
+        Some(role) if role.starts_with("role/") => {
+            let name = role.rsplit('/').next().unwrap_or_default();
+            let may_be = |found| name.contains('*') || same_text(name, found, request) != Truth::False;
+            naming == Naming::Role && caller.role_name().is_some_and(may_be)
+        }
+        Some(user) if user.starts_with("user/") => {
+            naming == Naming::Itself && entry.matches(&caller.name, request) != Truth::False
+        }
+        _ if matches!(&entry.pieces[..], [Piece::Blank(only)] if only.shape == Shape::Account) => {
+            naming == Naming::Account && caller.account().is_some()
+        }
+        _ => caller.account().is_some() || entry.prefix().is_empty(),
     }
 }
 

@@ -1,6 +1,6 @@
 //! A statement, and whether it applies to a request.
 
-use seatrial_source::Span;
+use seatrial_source::{Digest, Span};
 
 use crate::Request;
 use crate::condition::Condition;
@@ -23,6 +23,23 @@ pub(crate) struct Statement {
     pub(crate) unkeyed: Vec<(Pattern, Condition)>,
     /// Set when the effect, or some of the conditions, are not known. The statement then never surely applies.
     pub(crate) doubt: Option<Doubt>,
+    /// The parts of that doubt, but for the conditions whose key has an identity.
+    pub(crate) provisos: Vec<Proviso>,
+}
+
+/// Something unknown that has to hold for a statement to apply.
+#[derive(Debug, Clone)]
+pub(crate) struct Proviso {
+    pub(crate) doubt: Doubt,
+    /// Provisos with one id hold for the same requests.
+    pub(crate) id: Option<Digest>,
+}
+
+impl Proviso {
+    /// `place` tells apart the ways in which one value can be read.
+    pub(crate) fn new(doubt: Doubt, place: &str, value: Option<Digest>) -> Self {
+        Self { doubt, id: value.map(|value| Digest::of([place.as_bytes(), value.as_ref()])) }
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -45,14 +62,21 @@ pub(crate) struct Element<T> {
 #[derive(Debug, Clone)]
 pub(crate) struct Listed<T> {
     pub(crate) value: T,
-    /// As written, with `…` for what is not known.
+    /// As written, with a placeholder or `…` for what is not known.
     pub(crate) text: String,
+    /// Where some of it is not known, a text with stars that covers it.
+    pub(crate) starred: Option<String>,
     pub(crate) span: Span,
     /// Why some or all of it is not known.
     pub(crate) unknown: Option<String>,
 }
 
 impl<T> Listed<T> {
+    /// As a waiver would have it.
+    pub(crate) fn scope(&self) -> &str {
+        self.starred.as_deref().unwrap_or(&self.text)
+    }
+
     pub(crate) fn doubt(&self) -> Option<Doubt> {
         self.unknown.as_ref().map(|reason| Doubt::new(reason, &self.span))
     }
@@ -70,13 +94,25 @@ impl<T> Element<T> {
 
 impl Statement {
     /// Any number of statements of which nothing is known.
-    pub(crate) fn unknown(doubt: Doubt) -> Self {
-        let span = doubt.span.clone();
+    pub(crate) fn unknown(proviso: Proviso) -> Self {
+        let span = proviso.doubt.span.clone();
         let value = Pattern::new([Piece::Any], Mode::Plain);
-        let entries = vec![Listed { value, text: "*".to_owned(), span: span.clone(), unknown: None }];
+        let entries = vec![Listed { value, text: "*".to_owned(), starred: None, span: span.clone(), unknown: None }];
         let action = Element { span: span.clone(), negated: false, entries, inert: Vec::new() };
         let (resource, principal, conditions, unkeyed) = (None, None, Vec::new(), Vec::new());
-        Self { span, sid: None, effect: None, action, resource, principal, conditions, unkeyed, doubt: Some(doubt) }
+        let (doubt, provisos) = (Some(proviso.doubt.clone()), vec![proviso]);
+        Self { span, sid: None, effect: None, action, resource, principal, conditions, unkeyed, doubt, provisos }
+    }
+
+    /// Whether any part of it is an unknown with an identity.
+    pub(crate) fn has_symbol(&self) -> bool {
+        let operands = self.conditions.iter().flat_map(|condition| &condition.values);
+        let trustees = self.principal.iter().flat_map(Element::values);
+        let mut patterns = (self.action.values().chain(self.resource.iter().flat_map(Element::values)))
+            .chain(self.unkeyed.iter().map(|(key, _)| key))
+            .chain(operands.filter_map(|listed| listed.value.pattern()))
+            .chain(trustees.filter_map(Trustee::pattern));
+        self.provisos.iter().any(|proviso| proviso.id.is_some()) || patterns.any(|it| it.blanks().next().is_some())
     }
 
     pub(crate) fn may(&self, effect: Effect) -> bool {

@@ -2,10 +2,13 @@
 
 use seatrial_source::Span;
 
+use crate::blank::Shape;
 use crate::explain::{condition_miss, failed_conditions, quoted};
+use crate::fill::Filler;
 use crate::operator::Test;
 use crate::principal::{Caller, Trustee};
 use crate::statement::{Effect, Statement};
+use crate::truth::Truth;
 use crate::{Decision, Doubt, Explanation, HOLE, Policy, PolicySet, Principal, Request};
 
 const WEB_IDENTITY: &str = "sts:AssumeRoleWithWebIdentity";
@@ -127,6 +130,23 @@ fn request(action: &str, caller: &str) -> Request {
 
 /// Tries IRSA through each provider that may be the cluster's, and EKS Pod Identity.
 pub fn check(trust: &Policy, account: &ServiceAccount) -> Assumption {
+    let plain = attempt(trust, account);
+    let may_deny = trust.statements().iter().any(|statement| statement.may(Effect::Deny));
+    if plain.decision != Decision::Unknown || may_deny || account.issuer.is_some() {
+        return plain;
+    }
+    // A provider and a key with one symbol are one cluster's. Whatever differs from a placeholder may still equal its
+    // value, so this can show that the role is assumed, but not that it is refused.
+    let mut filler = Filler::new(|blank| blank.shape != Shape::Any);
+    let filled =
+        trust.with_statements(trust.statements().iter().map(|statement| filler.statement(statement)).collect());
+    let conditions = || filled.statements().iter().flat_map(|statement| &statement.conditions);
+    // A test that passes because two texts differ could fail on the real values.
+    let is_exact = conditions().all(|test| test.when_absent() == Truth::False);
+    Some(attempt(&filled, account)).filter(|found| is_exact && found.decision == Decision::Allow).unwrap_or(plain)
+}
+
+fn attempt(trust: &Policy, account: &ServiceAccount) -> Assumption {
     let set = PolicySet { resource: Some(trust.clone()), ..PolicySet::default() };
     let providers = providers(trust, account);
     let irsa = providers.iter().map(|provider| Attempt::new(&set, Mechanism::Irsa, account.web_identity(provider)));
@@ -229,8 +249,8 @@ impl Attempt {
         };
         let (key, subject) = (&condition.key.name, account.subject());
         let admitted = quoted(&condition.values, "or");
-        let is_claim =
-            key.starts_with('…') || self.request.context().any(|(known, _)| known.folded == condition.key.folded);
+        let is_claim = key.starts_with(['…', '<'])
+            || self.request.context().any(|(known, _)| known.folded == condition.key.folded);
         if key.ends_with(":sub") && is_claim && !condition.operator.negated {
             let has_star = condition.values.iter().any(|listed| listed.text.contains('*'));
             let help = if has_star && condition.operator.test == Test::StringEquals {

@@ -85,7 +85,8 @@ impl<'a> Product<'a> {
                 match piece {
                     Piece::Text(text) => text.chars().for_each(|found| push(Step::Letter(Letter::Char(found)))),
                     Piece::One => push(Step::One),
-                    Piece::Any | Piece::Hole => push(Step::Any),
+                    Piece::Any | Piece::Hole | Piece::Blank(_) => push(Step::Any),
+                    Piece::Padding => {}
                     Piece::Variable(variable) => push(Step::Letter(Letter::Variable(&variable.key.folded))),
                 }
             }

@@ -1,8 +1,36 @@
 //! A caller of each class that some `Principal` elements tell apart.
 
 use super::examples::{ACCOUNT, OTHER_ACCOUNT};
+use super::rules::Test;
+use super::strings::Reading;
+use super::theory::Literal;
 use crate::Principal;
 use crate::principal::{Caller, Trustee};
+use crate::statement::Element;
+
+pub(super) fn element<'a>(literal: &Literal<'a>) -> Option<&'a Element<Trustee>> {
+    if let Test::Principal(statement, _) = literal.atom.test { statement.principal.as_ref() } else { None }
+}
+
+/// How a candidate has to meet one of the literals. `None` if an entry that is not known may meet it, since no list
+/// of callers is complete for that.
+pub(super) fn reading<'s, 'a: 's>(
+    literal: &Literal<'a>,
+    literals: impl Iterator<Item = &'s Literal<'a>>,
+    asked: Reading,
+) -> Option<Reading> {
+    let own = element(literal)?;
+    let mut unknown = own.values().filter(|trustee| trustee.pattern().is_some()).peekable();
+    if asked == Reading::Sure || unknown.peek().is_none() {
+        return Some(Reading::Sure);
+    }
+    if own.negated || !literal.wanted {
+        return (!own.negated).then_some(Reading::Possible);
+    }
+    let unwanted = literals.filter(|other| !other.wanted).filter_map(element).filter(|other| !other.negated);
+    let unwanted: Vec<&Trustee> = unwanted.flat_map(Element::values).collect();
+    unknown.all(|entry| unwanted.iter().any(|other| other.includes(entry))).then_some(Reading::Sure)
+}
 
 /// The callers that the entries name come first, then those whom they cover, then strangers.
 pub(super) fn candidates<'a>(trustees: impl Iterator<Item = &'a Trustee>) -> Vec<Principal> {
@@ -15,7 +43,7 @@ pub(super) fn candidates<'a>(trustees: impl Iterator<Item = &'a Trustee>) -> Vec
                 taken.push_str(&principal.name.text);
             }
             Trustee::Account(id) => accounts.push(id.clone()),
-            Trustee::Everyone | Trustee::Every(_) | Trustee::Unknown(..) => {}
+            Trustee::Everyone | Trustee::Every(_) | Trustee::Unknown(..) | Trustee::Starred(_) => {}
         }
     }
     let unused = |usual: &str, is_used: &dyn Fn(&str) -> bool| {

@@ -22,10 +22,13 @@ use crate::{Cited, PolicyKind, Request};
 pub struct Difference {
     /// One line: "ec2:CreateTags on * when aws:RequestTag/team is present".
     pub summary: String,
-    /// As the statement has them, or `*` for `NotAction`.
+    /// As the statement has them, or `*` for `NotAction`. A star stands for what is not known.
     pub actions: Vec<String>,
-    /// As the statement has them, or `*` for `NotResource` and in a trust policy.
+    /// As the statement has them, or `*` for `NotResource` and in a trust policy. A star stands for what is not
+    /// known, so that a waiver of these covers the difference.
     pub resources: Vec<String>,
+    /// As the statement has them, or `*` for `NotPrincipal`. A star stands for what is not known.
+    pub principals: Vec<String>,
     /// The actions of AWS's catalog that a wildcard or `NotAction` brings into it, the most powerful first.
     pub covers: Vec<String>,
     /// Of its most powerful action that the catalog lists.
@@ -40,7 +43,10 @@ pub struct Difference {
     pub refused_by: PolicyKind,
     /// Why the other side refuses the witness, if it allows the action at all.
     pub near_miss: Option<String>,
-    /// A request that the evaluator allows on the one side and refuses on the other.
+    /// Notes on the unknowns that may undo it, such as a policy on both sides whose text may allow it already.
+    pub caveats: Vec<String>,
+    /// A request that the evaluator allows on the one side and refuses on the other. A placeholder in it, such as
+    /// `<account>`, stands for the value of that symbol.
     pub witness: Request,
 }
 
@@ -50,6 +56,16 @@ pub(super) enum Obstacle {
     /// In the layer with this number.
     NoAllow(usize),
     Deny,
+}
+
+/// One action and one resource of a statement, however its symbols are read.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) struct Place(String, usize, Obstacle, String, String);
+
+impl Place {
+    pub(super) fn new(rule: &Rule<'_>, obstacle: Obstacle, action: Entries<'_>, resource: Option<Entries<'_>>) -> Self {
+        Self(rule.statement.span.to_string(), rule.position, obstacle, text(Some(action)), text(resource))
+    }
 }
 
 /// A difference within one entry of a rule's `Action`.
@@ -63,6 +79,10 @@ pub(super) struct Found<'q, 'a> {
 }
 
 impl Found<'_, '_> {
+    fn places(&self) -> impl Iterator<Item = Place> {
+        self.resources.iter().map(|resource| Place::new(self.rule, self.obstacle, self.action, *resource))
+    }
+
     fn name(&self) -> Option<&str> {
         self.action.only().filter(|only| only.value.literal().is_some()).map(|only| only.text.as_str())
     }
@@ -98,6 +118,10 @@ fn text(entries: Option<Entries<'_>>) -> String {
     entries.and_then(Entries::only).map_or("*", |only| &only.text).to_owned()
 }
 
+fn scope(entries: Option<Entries<'_>>) -> String {
+    entries.and_then(Entries::only).map_or("*", Listed::scope).to_owned()
+}
+
 fn listed<T>(entries: &[Listed<T>], conjunction: &str) -> String {
     prose_list(entries.iter().map(|listed| listed.text.clone()).collect(), conjunction)
 }
@@ -112,7 +136,10 @@ fn condition(condition: &Condition) -> String {
 }
 
 /// Named actions of one service and level share a line if they differ in the same scope. A wildcard has its own.
-pub(super) fn grouped<'q, 'a>(question: &'q Question<'q, 'a>, found: Vec<Found<'q, 'a>>) -> Vec<Difference> {
+pub(super) fn grouped<'q, 'a>(
+    question: &'q Question<'q, 'a>,
+    found: Vec<Found<'q, 'a>>,
+) -> Vec<(Difference, Vec<Place>)> {
     let mut places = FxHashMap::default();
     let mut groups: Vec<(String, Vec<Found<'q, 'a>>)> = Vec::new();
     for (number, one) in found.into_iter().enumerate() {
@@ -127,11 +154,8 @@ pub(super) fn grouped<'q, 'a>(question: &'q Question<'q, 'a>, found: Vec<Found<'
         }
         groups[place].1.push(one);
     }
-    let mut differences: Vec<_> =
-        groups.iter().filter_map(|(scope, group)| difference(question, scope, group)).collect();
-    // An action that the catalog lacks may be anything.
-    differences.sort_by_key(|difference| Reverse(difference.level.unwrap_or(AccessLevel::Write)));
-    differences
+    let places = |group: &[Found<'q, 'a>]| group.iter().flat_map(Found::places).collect();
+    groups.iter().filter_map(|(scope, group)| Some((difference(question, scope, group)?, places(group)))).collect()
 }
 
 fn difference<'q, 'a>(question: &'q Question<'q, 'a>, scope: &str, group: &[Found<'q, 'a>]) -> Option<Difference> {
@@ -164,10 +188,18 @@ fn difference<'q, 'a>(question: &'q Question<'q, 'a>, scope: &str, group: &[Foun
         }
         Obstacle::Deny => (first.rule.kind, None),
     };
+    let mut resources: Vec<String> = first.resources.iter().map(|entry| self::scope(*entry)).collect();
+    resources.dedup();
+    let principals = first.rule.statement.principal.iter().flat_map(|element| match element.negated {
+        true => vec!["*".to_owned()],
+        false => element.entries.iter().map(|listed| listed.scope().to_owned()).collect(),
+    });
     Some(Difference {
         summary: format!("{what}{scope}"),
-        actions,
-        resources: first.resource_texts(),
+        actions: if first.name().is_some() { actions } else { vec![self::scope(Some(first.action))] },
+        resources,
+        principals: principals.collect(),
+        caveats: Vec::new(),
         covers: covers.iter().map(|action| action.name.clone()).collect(),
         level: first.level(),
         statement: first.rule.cited(),

@@ -3,7 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::budget::Budget;
-use super::difference::{Found, Obstacle};
+use super::difference::{Found, Obstacle, Place};
 use super::examples;
 use super::rules::{Atom, Entries, Rule, Rules, Side, Test};
 use super::search::{Answer, Formula, satisfy};
@@ -39,7 +39,7 @@ struct Probe<'q, 'a> {
 impl<'q, 'a> Question<'q, 'a> {
     /// The old side refuses a request because its first layer lacks an Allow, or else a later one does, or else a Deny
     /// matches. Each reason is probed from the rules that would overcome it.
-    pub(super) fn answer(&'q self, found: &mut Vec<Found<'q, 'a>>, doubts: &mut Vec<Doubt>) {
+    pub(super) fn answer(&'q self, found: &mut Vec<Found<'q, 'a>>, doubts: &mut Vec<(Option<Place>, Doubt)>) {
         for (at, layer) in self.old.layers.iter().enumerate() {
             let counterpart = self.new.layers.get(at).filter(|own| own.kind == layer.kind).or(self.new.layers.first());
             let candidates = counterpart.map_or(&[][..], |own| &own.allows);
@@ -55,7 +55,7 @@ impl<'q, 'a> Question<'q, 'a> {
         kept: &[usize],
         obstacle: Obstacle,
         found: &mut Vec<Found<'q, 'a>>,
-        doubts: &mut Vec<Doubt>,
+        doubts: &mut Vec<(Option<Place>, Doubt)>,
     ) {
         let kept = kept.iter().map(|number| &self.rules.rules[*number]).filter(|rule| !rule.statement.action.negated);
         let kept = kept.flat_map(|rule| rule.statement.action.values().map(|pattern| (rule.scope_id, pattern)));
@@ -69,12 +69,12 @@ impl<'q, 'a> Question<'q, 'a> {
             for action in Entries::of(&rule.statement.action).split() {
                 if action
                     .only()
-                    .is_some_and(|only| only.unknown.is_none() && !seen.insert((rule.scope_id, &only.value)))
+                    .is_some_and(|only| only.value.is_identified() && !seen.insert((rule.scope_id, &only.value)))
                 {
                     continue;
                 }
                 if self.budget.is_spent() {
-                    return doubts.push(probe.too_hard());
+                    return doubts.push((None, probe.too_hard()));
                 }
                 found.extend(probe.entry(action, doubts));
             }
@@ -135,7 +135,7 @@ impl<'q, 'a> Probe<'q, 'a> {
     }
 
     /// What differs within one entry of the rule's `Action`.
-    fn entry(&mut self, action: Entries<'a>, doubts: &mut Vec<Doubt>) -> Option<Found<'q, 'a>> {
+    fn entry(&mut self, action: Entries<'a>, doubts: &mut Vec<(Option<Place>, Doubt)>) -> Option<Found<'q, 'a>> {
         let name = action.only().filter(|only| only.value.literal().is_some()).map(|only| only.text.as_str());
         let answers = match name {
             Some(name) => self.named(name).to_vec(),
@@ -151,7 +151,10 @@ impl<'q, 'a> Probe<'q, 'a> {
                     resources.push(*resource);
                     witness = witness.or(Some(request));
                 }
-                Answer::Unknown(doubt) => doubts.push(doubt.unwrap_or_else(|| self.too_hard())),
+                Answer::Unknown(doubt) => {
+                    let place = Place::new(self.rule, self.obstacle, action, *resource);
+                    doubts.push((Some(place), doubt.unwrap_or_else(|| self.too_hard())));
+                }
                 Answer::None => {}
             }
         }

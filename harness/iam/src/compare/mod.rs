@@ -13,15 +13,19 @@ mod strings;
 mod theory;
 mod values;
 mod variables;
+mod written;
+
+use std::cmp::Reverse;
 
 use rustc_hash::FxHashSet;
 
 use self::budget::Budget;
 pub use self::difference::Difference;
+use self::difference::Place;
 use self::excess::Question;
 use self::rules::{Half, Rules, Side};
 use crate::truth::Truth;
-use crate::{Decision, Doubt, PolicySet, Request};
+use crate::{AccessLevel, Decision, Doubt, PolicySet, Request};
 
 /// What one side allows and the others do not. With neither differences nor doubts, it is proved that there is nothing.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -63,30 +67,65 @@ pub fn beyond(new: &PolicySet, others: &[&PolicySet]) -> Excess {
     let mut excess = Excess::default();
     let halves = [(Half::Caller, !new.identity.is_empty()), (Half::Resource, new.resource.is_some())];
     for (half, _) in halves.into_iter().filter(|(_, allows_any)| *allows_any) {
-        let mut rules = Rules::default();
-        let new_side = rules.side(new, half);
-        let sides: Vec<Side<'_>> = others.iter().map(|set| rules.side(set, half)).collect();
-        let question = Question { rules: &rules, new: &new_side, old: &sides[0], others: &sides[1..], budget: &budget };
-        let mut found = Vec::new();
-        question.answer(&mut found, &mut excess.doubts);
-        let shows = |witness: &Request| {
-            allows(new, half, witness) == Truth::True
-                && others.iter().all(|set| allows(set, half, witness) == Truth::False)
-        };
-        for mut difference in difference::grouped(&question, found) {
-            if let Some(witness) = difference::with_named_caller(&difference.witness).filter(shows) {
-                difference.witness = witness;
-            }
-            if shows(&difference.witness) {
-                excess.differences.push(difference);
-            } else {
-                excess.doubts.push(Doubt::new("the evaluator did not confirm a difference here", &difference.span));
-            }
-        }
+        let mut findings = search(new, others, half, &budget, None);
+        written::settle(&mut findings, new, others, half, &budget);
+        // An action that the catalog lacks may be anything.
+        findings.differences.sort_by_key(|(difference, _)| Reverse(difference.level.unwrap_or(AccessLevel::Write)));
+        excess.differences.extend(findings.differences.into_iter().map(|(difference, _)| difference));
+        excess.doubts.extend(findings.doubts.into_iter().map(|(_, doubt)| doubt));
     }
     let mut seen = FxHashSet::default();
     excess.doubts.retain(|doubt| seen.insert((doubt.reason.clone(), doubt.span.to_string())));
     excess
+}
+
+/// An [`Excess`], with where each part of it arose.
+#[derive(Default)]
+struct Findings {
+    differences: Vec<(Difference, Vec<Place>)>,
+    doubts: Vec<(Option<Place>, Doubt)>,
+}
+
+/// Compares one half of the sets, at some places or at all. There is at least one other set.
+fn search(
+    new: &PolicySet,
+    others: &[&PolicySet],
+    half: Half,
+    budget: &Budget,
+    only: Option<&FxHashSet<Place>>,
+) -> Findings {
+    let mut rules = Rules::default();
+    let new_side = rules.side(new, half);
+    let sides: Vec<Side<'_>> = others.iter().map(|set| rules.side(set, half)).collect();
+    let question = Question { rules: &rules, new: &new_side, old: &sides[0], others: &sides[1..], budget };
+    let (mut found, mut findings) = (Vec::new(), Findings::default());
+    question.answer(&mut found, &mut findings.doubts);
+    if let Some(only) = only {
+        found.retain_mut(|it| {
+            it.resources.retain(|resource| only.contains(&Place::new(it.rule, it.obstacle, it.action, *resource)));
+            !it.resources.is_empty()
+        });
+    }
+    let shows = |witness: &Request| {
+        allows(new, half, witness) == Truth::True && others.iter().all(|set| allows(set, half, witness) == Truth::False)
+    };
+    for (mut difference, places) in difference::grouped(&question, found) {
+        if let Some(witness) = difference::with_named_caller(&difference.witness).filter(shows) {
+            difference.witness = witness;
+        }
+        if shows(&difference.witness) {
+            findings.differences.push((difference, places));
+            continue;
+        }
+        // The search takes a key with a symbol for a key like any other, and the evaluator does not.
+        let statements = rules.rules.iter().map(|rule| rule.statement);
+        let unkeyed = statements.filter(|it| !it.unkeyed.is_empty() && it.may_have_action(&difference.witness));
+        let doubt = unkeyed.min_by_key(|it| it.span != difference.statement.span).and_then(|it| it.doubt.clone());
+        let doubt =
+            doubt.unwrap_or_else(|| Doubt::new("the evaluator did not confirm a difference here", &difference.span));
+        findings.doubts.extend(places.into_iter().map(|place| (Some(place), doubt.clone())));
+    }
+    findings
 }
 
 /// The evaluator's word on one half of a set.

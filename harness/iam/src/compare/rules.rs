@@ -1,13 +1,14 @@
 //! Policy sets as rules: conjunctions of atoms, each a test of one part of a request.
 
 use rustc_hash::FxHashMap;
+use seatrial_source::Digest;
 
 use super::keys::KeyUse;
 use crate::condition::{Condition, Operand};
 use crate::operator::Operator;
 use crate::pattern::Pattern;
 use crate::principal::{Naming, Trustee};
-use crate::statement::{Effect, Element, Listed, Statement};
+use crate::statement::{Effect, Element, Listed, Proviso, Statement};
 use crate::truth::{Doubt, Truth};
 use crate::{Cited, Policy, PolicyKind, PolicySet, Request};
 
@@ -71,6 +72,9 @@ pub(super) enum Half {
 
 #[derive(PartialEq, Eq, Hash)]
 enum Meaning<'a> {
+    Action(bool, Vec<&'a Pattern>),
+    /// An unknown statement allows some requests, and denies others.
+    Proviso(Effect, Digest),
     Resource(bool, Vec<&'a Pattern>),
     Principal(Option<Effect>, Vec<&'a Trustee>),
     Condition(Operator, &'a str, Vec<&'a Operand>),
@@ -154,6 +158,22 @@ impl<'a> Test<'a> {
         }
     }
 
+    /// Whether each unknown in it has an identity.
+    fn is_identified(self) -> bool {
+        match self {
+            Self::Action(entries) | Self::Resource(entries) => entries.patterns().all(Pattern::is_identified),
+            Self::Principal(statement, _) => {
+                let trustees = statement.principal.iter().flat_map(Element::values);
+                trustees.filter_map(Trustee::pattern).all(Pattern::is_identified)
+            }
+            Self::Condition(condition) => {
+                condition.patterns().all(Pattern::is_identified)
+                    && condition.values.iter().all(|listed| listed.value != Operand::Unknown(None))
+            }
+            Self::Unknown(_) => true,
+        }
+    }
+
     pub(super) fn shares_dimension(self, other: Self) -> bool {
         match (self, other) {
             (Self::Condition(a), Self::Condition(b)) => a.key.folded == b.key.folded,
@@ -220,8 +240,12 @@ impl<'a> Rules<'a> {
 
     fn rule(&mut self, kind: PolicyKind, position: usize, statement: &'a Statement, effect: Effect) -> usize {
         let mut scope = Vec::new();
-        scope.extend(statement.doubt.iter().map(|doubt| self.atom(Test::Unknown(doubt), None)));
-        for condition in &statement.conditions {
+        for Proviso { doubt, id } in &statement.provisos {
+            scope.push(self.atom(Test::Unknown(doubt), id.map(|id| Meaning::Proviso(effect, id))));
+        }
+        // Keys with different symbols count as different keys. That only adds requests, so a proof still holds.
+        let keyed = statement.unkeyed.iter().filter(|(key, _)| key.is_identified()).map(|(_, condition)| condition);
+        for condition in statement.conditions.iter().chain(keyed) {
             self.keys.entry(&condition.key.folded).or_default().add(condition);
             let values = sorted(condition.values.iter().map(|listed| &listed.value));
             let meaning = Meaning::Condition(condition.operator, &condition.key.folded, values);
@@ -237,15 +261,18 @@ impl<'a> Rules<'a> {
         }
         let next = self.scopes.len();
         let scope_id = *self.scopes.entry(sorted(scope.iter().map(|atom| atom.id))).or_insert(next);
-        let action = self.atom(Test::Action(Entries::of(&statement.action)), None);
+        let actions = &statement.action;
+        let meaning =
+            actions.values().any(Pattern::has_hole).then(|| Meaning::Action(actions.negated, sorted(actions.values())));
+        let action = self.atom(Test::Action(Entries::of(actions)), meaning);
         self.rules.push(Rule { statement, kind, position, action, scope, scope_id });
         self.rules.len() - 1
     }
 
     fn atom(&mut self, test: Test<'a>, meaning: Option<Meaning<'a>>) -> Atom<'a> {
         self.atoms += 1;
-        // Two unknown values are not the same value, however alike they are written.
-        let meaning = meaning.filter(|_| test.unknown().is_none());
+        // Without an identity, two unknown values are not the same value, however alike they are written.
+        let meaning = meaning.filter(|_| test.is_identified());
         Atom { id: meaning.map_or(self.atoms, |meaning| *self.meanings.entry(meaning).or_insert(self.atoms)), test }
     }
 

@@ -31,16 +31,21 @@ pub(super) struct Setting<'a> {
 /// The string matches one of the patterns, or none of them.
 pub(super) struct Clause<'a> {
     patterns: Vec<Cow<'a, Pattern>>,
+    /// The patterns with holes, each with those that it counts for.
+    unknown: Vec<(&'a Pattern, Vec<Pattern>)>,
     matched: bool,
 }
 
 impl<'a> Clause<'a> {
     pub(super) fn new(matched: bool) -> Self {
-        Self { patterns: Vec::new(), matched }
+        Self { patterns: Vec::new(), unknown: Vec::new(), matched }
     }
 
     pub(super) fn of(globs: &[&str], mode: Mode, matched: bool) -> Self {
-        Self { patterns: globs.iter().map(|glob| Cow::Owned(Pattern::glob(glob, mode))).collect(), matched }
+        Self {
+            patterns: globs.iter().map(|glob| Cow::Owned(Pattern::glob(glob, mode))).collect(),
+            ..Self::new(matched)
+        }
     }
 
     /// Whether a pattern in doubt counts for all that it could match, or for nothing.
@@ -51,7 +56,10 @@ impl<'a> Clause<'a> {
     pub(super) fn add(&mut self, pattern: &'a Pattern, setting: Setting<'_>) {
         if !pattern.is_open() {
             self.patterns.push(Cow::Borrowed(pattern));
-        } else if !pattern.has_hole() || self.is_generous(setting) {
+        } else if pattern.has_hole() {
+            let readings = self.is_generous(setting).then(|| substituted(pattern, setting)).flatten();
+            self.unknown.push((pattern, Vec::from_iter(readings)));
+        } else {
             self.patterns.extend(substituted(pattern, setting).map(Cow::Owned));
         }
     }
@@ -61,13 +69,17 @@ impl<'a> Clause<'a> {
             Operand::Pattern(pattern) => self.add(pattern, setting),
             Operand::ShortArn(pattern) => match substituted(pattern, setting) {
                 Some(whole) if whole.colons() >= 5 => self.add(pattern, setting),
+                Some(short) if pattern.has_hole() => {
+                    let readings = short_arn_readings(&short).into_iter().filter(|_| self.is_generous(setting));
+                    self.unknown.push((pattern, readings.collect()));
+                }
                 Some(short) if self.is_generous(setting) => {
                     self.patterns.extend(short_arn_readings(&short).map(Cow::Owned))
                 }
                 _ => {}
             },
             Operand::Bool(flag) => self.patterns.push(Cow::Owned(Pattern::glob(&flag.to_string(), Mode::IgnoreCase))),
-            Operand::Unknown if self.is_generous(setting) => {
+            Operand::Unknown(_) if self.is_generous(setting) => {
                 self.patterns.push(Cow::Owned(Pattern::glob("*", Mode::Plain)))
             }
             _ => {}
@@ -89,15 +101,37 @@ fn substituted(pattern: &Pattern, setting: Setting<'_>) -> Option<Pattern> {
     Some(if pattern.has_hole() { widened(&pattern) } else { pattern })
 }
 
-/// With a star for each variable and hole.
+/// With wildcards for each variable and hole.
 fn widened(pattern: &Pattern) -> Pattern {
-    let star =
-        |piece: &Piece| if matches!(piece, Piece::Variable(_) | Piece::Hole) { Piece::Any } else { piece.clone() };
-    Pattern::new(pattern.pieces.iter().map(star), if pattern.mode == Mode::Arn { Mode::Plain } else { pattern.mode })
+    let wild = |piece: &Piece| match piece {
+        Piece::Variable(_) | Piece::Hole => vec![Piece::Any],
+        Piece::Blank(blank) => Pattern::glob(blank.glob(), Mode::Plain).pieces,
+        Piece::Padding => Vec::new(),
+        other => vec![other.clone()],
+    };
+    let may_shift = pattern.mode == Mode::Arn && !pattern.has_fixed_fields();
+    Pattern::new(pattern.pieces.iter().flat_map(wild), if may_shift { Mode::Plain } else { pattern.mode })
+}
+
+/// Puts each pattern with holes among the others, unless one that must not match includes it whatever they hold.
+fn cancel(clauses: &mut [Clause<'_>], budget: &Budget) -> Bounded<()> {
+    let unwanted = clauses.iter().filter(|clause| !clause.matched).flat_map(|clause| &clause.unknown);
+    let unwanted: Vec<&Pattern> = unwanted.map(|(pattern, _)| *pattern).collect();
+    for clause in clauses {
+        for (pattern, readings) in std::mem::take(&mut clause.unknown) {
+            let may_cancel = clause.matched && !readings.is_empty();
+            budget.spend(if may_cancel { unwanted.len() } else { 0 })?;
+            if !(may_cancel && unwanted.iter().any(|other| other.includes(pattern))) {
+                clause.patterns.extend(readings.into_iter().map(Cow::Owned));
+            }
+        }
+    }
+    Ok(())
 }
 
 /// A string that meets every clause, one of the hints if it can be.
 pub(super) fn find(mut clauses: Vec<Clause<'_>>, hints: &[String], setting: Setting<'_>) -> Bounded<Option<String>> {
+    cancel(&mut clauses, setting.budget)?;
     if !setting.symbols.is_empty() {
         clauses = without_variables(&clauses, setting.budget)?;
     }
@@ -127,7 +161,7 @@ fn without_variables<'a>(clauses: &[Clause<'a>], budget: &Budget) -> Bounded<Vec
                 }
             }
         }
-        relaxed.push(Clause { patterns, matched: clause.matched });
+        relaxed.push(Clause { patterns, ..Clause::new(clause.matched) });
     }
     Ok(relaxed)
 }

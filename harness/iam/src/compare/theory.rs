@@ -133,16 +133,16 @@ impl Theory<'_> {
                 found.map(|held| request.set(&condition.key, held)).is_some()
             }
             Test::Principal(..) => {
-                // No list of callers is complete for an entry that is not known.
-                let own = || own().filter(|own| reading == Reading::Sure || own.atom.test.unknown().is_none());
-                let elements = own().filter_map(|literal| match literal.atom.test {
-                    Test::Principal(statement, _) => statement.principal.as_ref(),
-                    _ => None,
-                });
+                let readings: Vec<_> =
+                    own().filter_map(|it| Some((it, callers::reading(it, own(), reading)?))).collect();
+                let own = || readings.iter().map(|(literal, _)| *literal);
+                let elements = own().filter_map(callers::element);
                 let found = first(callers::candidates(elements.flat_map(|element| element.values())), |caller| {
                     self.budget.spend(own().map(|own| 8 * own.atom.test.cost()).sum())?;
                     request.principal = Some(caller);
-                    Ok(own().all(|own| own.atom.test.holds(request) == own.wanted.into()).then_some(()))
+                    let is_met =
+                        |(own, reading): &(&Literal<'_>, _)| meets(own.atom.test.holds(request), own.wanted, *reading);
+                    Ok(readings.iter().all(is_met).then_some(()))
                 });
                 found?.is_some()
             }

@@ -67,11 +67,27 @@ pub(super) fn find(
     {
         setting.budget.spend(4 * size + 1)?;
         let value = Text::new(point);
-        if checked.iter().all(|(own, wanted)| meets(own.passes(&value, setting.request), *wanted, setting.reading)) {
+        let is_met = |demand @ (own, wanted): &Demand<'_>| {
+            let reading = if is_cancelled(demand, checked) { Reading::Sure } else { setting.reading };
+            meets(own.passes(&value, setting.request), *wanted, reading)
+        };
+        if checked.iter().all(is_met) {
             return Ok(Some(value.text));
         }
     }
     Ok(None)
+}
+
+/// Whether a value has to match a known operand of this demand, since others forbid it all the unknown ones.
+fn is_cancelled((own, wanted): &Demand<'_>, demands: &[Demand<'_>]) -> bool {
+    let forbids =
+        |(other, wanted): &&Demand<'_>| *wanted == other.operator.negated && other.operator.test == own.operator.test;
+    let is_forbidden = |operand: &Operand| {
+        *operand != Operand::Unknown(None)
+            && demands.iter().filter(forbids).any(|(other, _)| other.values.iter().any(|it| it.value == *operand))
+    };
+    let mut unknown = own.values.iter().map(|it| &it.value).filter(|it| matches!(it, Operand::Unknown(_))).peekable();
+    *wanted != own.operator.negated && unknown.peek().is_some() && unknown.all(is_forbidden)
 }
 
 fn text(demands: &[Demand<'_>], family: Family, hints: &[String], setting: Setting<'_>) -> Bounded<Option<String>> {

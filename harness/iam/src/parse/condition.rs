@@ -3,14 +3,14 @@
 use seatrial_source::{Entry, Node, Value};
 
 use super::text::Syntax;
-use super::{Parser, one_or_many, shape_doubt, suggestion};
+use super::{Parser, doubt, one_or_many, shape_doubt, suggestion};
 use crate::condition::{Condition, Operand};
 use crate::operator::{Operator, Test};
 use crate::pattern::{Mode, Pattern, Piece};
 use crate::request::Key;
-use crate::scalar;
-use crate::statement::Listed;
+use crate::statement::{Listed, Proviso};
 use crate::truth::Doubt;
+use crate::{HOLE, scalar};
 
 /// What a `Condition` element holds.
 #[derive(Default)]
@@ -19,11 +19,23 @@ pub(super) struct Conditions {
     pub(super) unkeyed: Vec<(Pattern, Condition)>,
     /// Why there may be more than the known ones.
     pub(super) doubt: Option<Doubt>,
+    pub(super) provisos: Vec<Proviso>,
+}
+
+/// A name for a key with blanks, under which the comparison tells it from others. It is never shown.
+fn folded(key: &Pattern) -> String {
+    let piece = |piece: &Piece| match piece {
+        Piece::Text(text) => text.to_lowercase(),
+        Piece::Blank(blank) => format!("{HOLE}{}{HOLE}", blank.id),
+        _ => HOLE.to_string(),
+    };
+    key.pieces.iter().map(piece).collect()
 }
 
 impl Parser {
     pub(super) fn conditions(&mut self, node: &Node) -> Conditions {
         let mut found = Conditions { doubt: shape_doubt(node), ..Conditions::default() };
+        found.provisos.extend(shape_doubt(node).map(|doubt| self.proviso(doubt, "condition", &[node])));
         for (name, block) in self.pairs(node, "`Condition`") {
             let Some(operator) = Operator::parse(name) else {
                 let help = match name {
@@ -37,11 +49,20 @@ impl Parser {
             for (key, entry) in self.pairs(&block.value, &format!("`{name}`")) {
                 found.known.push(self.condition(operator, name, key, entry));
             }
-            let partly_known = |entry: &&Entry| entry.key.as_unknown().is_some_and(|key| !key.parts.is_empty());
-            for entry in block.value.as_map().unwrap_or_default().iter().filter(partly_known) {
-                if let Some(key) = self.string(&entry.key, "a key", Syntax { wildcards: false, variables: false }) {
-                    let condition = self.condition(operator, name, &key.text, entry);
-                    found.unkeyed.push((Pattern::new(key.value, Mode::IgnoreCase), condition));
+            found.provisos.extend(doubt(&block.value).map(|doubt| self.proviso(doubt, name, &[&block.value])));
+            for entry in block.value.as_map().unwrap_or_default() {
+                let Some((unknown, doubt)) = entry.key.as_unknown().zip(doubt(&entry.key)) else { continue };
+                let key = self.string(&entry.key, "a key", Syntax { wildcards: false, variables: false });
+                let mut is_identified = false;
+                if let Some(key) = key.filter(|_| !unknown.parts.is_empty()) {
+                    let mut condition = self.condition(operator, name, &key.text, entry);
+                    let pattern = Pattern::new(key.value, Mode::IgnoreCase);
+                    is_identified = pattern.is_identified();
+                    condition.key.folded = folded(&pattern);
+                    found.unkeyed.push((pattern, condition));
+                }
+                if !is_identified {
+                    found.provisos.push(self.proviso(doubt, name, &[&entry.key, &entry.value]));
                 }
             }
         }
@@ -76,10 +97,12 @@ impl Parser {
             }
             Test::StringEqualsIgnoreCase => Some(Operand::Pattern(Pattern::new(pieces, Mode::IgnoreCase))),
             Test::Arn => {
-                let pattern = Pattern::new(pieces, Mode::Arn);
+                let pattern = Pattern::arn(pieces);
                 Some(if pattern.colons() < 5 { Operand::ShortArn(pattern) } else { Operand::Pattern(pattern) })
             }
-            _ if listed.unknown.is_some() => Some(Operand::Unknown),
+            _ if listed.unknown.is_some() => {
+                Some(Operand::Unknown(Some(Pattern::new(pieces, Mode::Plain)).filter(Pattern::is_identified)))
+            }
             Test::Bool | Test::Null => scalar::boolean(text).map(Operand::Bool),
             Test::Numeric(_) => scalar::number(text).map(Operand::Amount),
             Test::Date(_) => scalar::date(text).map(Operand::Amount),

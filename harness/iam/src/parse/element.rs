@@ -1,10 +1,11 @@
 //! `Action`, `Resource` and `Principal`, and their Not forms.
 
-use seatrial_source::{Entry, Node};
+use seatrial_source::{Digest, Entry, Node};
 
 use super::text::Syntax;
 use super::{Parser, one_or_many, shape_doubt, suggestion};
 use crate::PolicyKind;
+use crate::blank::Blank;
 use crate::pattern::{Mode, Pattern, Piece};
 use crate::principal::{Caller, Principal, Trustee, is_account};
 use crate::statement::{Element, Listed};
@@ -76,12 +77,17 @@ impl Parser {
             let Some(mut listed) = self.string(node, "a resource", Syntax { wildcards: true, variables: true }) else {
                 continue;
             };
-            let pattern = Pattern::new(std::mem::take(&mut listed.value), Mode::Arn);
+            let pattern = Pattern::arn(std::mem::take(&mut listed.value));
             let missing = 5_usize.saturating_sub(pattern.colons());
             let padded = |fields: usize| {
                 let padding = std::iter::repeat_n([Piece::Text(":".to_owned()), Piece::Any], fields).flatten();
-                Pattern::new(pattern.pieces.iter().cloned().chain(padding), Mode::Arn)
+                let mark = (fields > 0 && pattern.has_hole()).then_some(Piece::Padding);
+                Pattern::new(pattern.pieces.iter().cloned().chain(mark).chain(padding), Mode::Arn)
             };
+            if pattern.has_hole() && !(missing == 0 && pattern.has_fixed_fields() && listed.text.starts_with("arn:")) {
+                // A star would stay within one field, and this unknown may not.
+                listed.starred = Some("*".to_owned());
+            }
             let (text, is_arn) = (&listed.text, listed.text.starts_with("arn:"));
             if pattern.has_hole() {
                 // The holes may or may not supply the missing fields.
@@ -103,15 +109,23 @@ impl Parser {
 
     pub(super) fn principal(&mut self, statement: &Node) -> Option<Element<Trustee>> {
         let (mut element, node) = self.element(statement, "Principal", self.kind.names_principals())?;
-        let whole =
-            |value, text: &str, unknown| Listed { value, text: text.to_owned(), span: node.span.clone(), unknown };
+        let whole = |value, text: &str, unknown| Listed {
+            value,
+            text: text.to_owned(),
+            starred: Some("*".to_owned()),
+            span: node.span.clone(),
+            unknown,
+        };
         if matches!(one_or_many(node), [only] if only.as_str() == Some("*")) {
             element.entries.push(whole(Trustee::Everyone, "*", None));
             return Some(element);
         }
         if let Some(doubt) = shape_doubt(node) {
-            let anyone = Trustee::Unknown(None, Pattern::new([Piece::Hole], Mode::Plain));
-            element.entries.push(whole(anyone, "…", Some(doubt.reason)));
+            let label = node.as_unknown().and_then(|it| Some(it.placeholder(it.symbol.as_ref()?)));
+            let id = node.digest().map(|id| Digest::of([b"principal", id.as_ref()]));
+            let blank = id.map(|id| Piece::Blank(Blank::opaque(id, label.as_deref().unwrap_or("<unknown>"))));
+            let anyone = Trustee::Unknown(None, Pattern::new([blank.unwrap_or(Piece::Hole)], Mode::Plain));
+            element.entries.push(whole(anyone, label.as_deref().unwrap_or("…"), Some(doubt.reason)));
         }
         for (name, entry) in self.pairs(node, "a `Principal` other than `*`") {
             let Some((_, kind)) = PRINCIPAL_TYPES.iter().find(|(known, _)| *known == name) else {
@@ -133,6 +147,7 @@ impl Parser {
                 Trustee::Unknown(kind, Pattern::new(std::mem::take(&mut listed.value), Mode::Plain))
             }
             _ if text == "*" => kind.map_or(Trustee::Everyone, Trustee::Every),
+            _ if text.contains('*') && self.is_waiver => Trustee::Starred(text.to_owned()),
             _ if text.contains('*') => {
                 let help = "use `\"*\"` with an `ArnLike` condition on `aws:PrincipalArn`";
                 self.refuse(&node.span, format!("the principal `{text}` has a wildcard in it"), Some(help));

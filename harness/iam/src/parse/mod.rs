@@ -5,17 +5,21 @@ mod element;
 mod text;
 
 use rustc_hash::FxHashSet;
-use seatrial_source::{Entry, InputError, Node, Part, Span, Value};
+use seatrial_source::{Digest, Entry, InputError, Node, Part, Span, Value};
 
 use crate::PolicyKind;
-use crate::statement::{Effect, Statement};
+use crate::statement::{Effect, Proviso, Statement};
 use crate::truth::Doubt;
 
 const DOCUMENT_KEYS: [&str; 3] = ["Version", "Id", "Statement"];
 const STATEMENT_KEYS: [&str; 9] =
     ["Sid", "Effect", "Action", "NotAction", "Resource", "NotResource", "Principal", "NotPrincipal", "Condition"];
 
+/// The place of an unknown that is a whole policy.
+pub(crate) const DOCUMENT: &str = "policy";
+
 struct Parser {
+    is_waiver: bool,
     kind: PolicyKind,
     /// Whether `${…}` is a variable. Absent when the version is not known.
     variables: Option<bool>,
@@ -23,8 +27,12 @@ struct Parser {
     errors: Vec<InputError>,
 }
 
-pub(crate) fn statements(document: &Node, kind: PolicyKind) -> Result<Vec<Statement>, Vec<InputError>> {
-    let mut parser = Parser { kind, variables: Some(false), sids: FxHashSet::default(), errors: Vec::new() };
+pub(crate) fn statements(
+    document: &Node,
+    kind: PolicyKind,
+    is_waiver: bool,
+) -> Result<Vec<Statement>, Vec<InputError>> {
+    let mut parser = Parser { is_waiver, kind, variables: Some(false), sids: FxHashSet::default(), errors: Vec::new() };
     let statements = parser.document(document);
     if parser.errors.is_empty() {
         return Ok(statements);
@@ -87,6 +95,13 @@ impl Parser {
         self.errors.push(error);
     }
 
+    /// One that these nodes make up. The policy's version says how they are read.
+    fn proviso(&self, doubt: Doubt, place: &str, nodes: &[&Node]) -> Proviso {
+        let digests: Option<Vec<_>> = nodes.iter().map(|node| node.digest()).collect();
+        let id = self.variables.and(digests).map(Digest::of);
+        Proviso::new(doubt, &format!("{place} {:?}", self.variables), id)
+    }
+
     /// The pairs of an object whose keys are known. Repeated keys are refused.
     fn pairs<'a>(&mut self, node: &'a Node, what: &str) -> Vec<(&'a str, &'a Entry)> {
         let Some(entries) = node.as_map() else {
@@ -123,7 +138,7 @@ impl Parser {
     fn document(&mut self, node: &Node) -> Vec<Statement> {
         self.only_keys(node, "a policy", &DOCUMENT_KEYS);
         if let Some(doubt) = shape_doubt(node) {
-            return vec![Statement::unknown(doubt)];
+            return vec![Statement::unknown(Proviso::new(doubt, DOCUMENT, node.digest()))];
         }
         if let Some(version) = node.get("Version") {
             self.version(version);
@@ -161,7 +176,7 @@ impl Parser {
     fn statement(&mut self, node: &Node) -> Option<Statement> {
         self.only_keys(node, "a statement", &STATEMENT_KEYS);
         if let Some(doubt) = shape_doubt(node) {
-            return Some(Statement::unknown(doubt));
+            return Some(Statement::unknown(self.proviso(doubt, "statement", &[node])));
         }
         node.as_map()?;
         let sid = node.get("Sid").and_then(|sid| self.sid(sid));
@@ -170,7 +185,9 @@ impl Parser {
         let resource = self.resource(node);
         let principal = self.principal(node);
         let block = node.get("Condition").map(|block| self.conditions(block)).unwrap_or_default();
-        let doubt = node.get("Effect").and_then(doubt).or(block.doubt);
+        let of_effect = node.get("Effect").and_then(|it| Some(Proviso::new(doubt(it)?, "effect", it.digest())));
+        let doubt = of_effect.as_ref().map(|proviso| proviso.doubt.clone()).or(block.doubt);
+        let provisos = of_effect.into_iter().chain(block.provisos).collect();
         let (conditions, unkeyed) = (block.known, block.unkeyed);
         Some(Statement {
             span: node.span.clone(),
@@ -182,6 +199,7 @@ impl Parser {
             conditions,
             unkeyed,
             doubt,
+            provisos,
         })
     }
 

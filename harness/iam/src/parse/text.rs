@@ -1,8 +1,9 @@
 //! Strings, to patterns.
 
-use seatrial_source::{Node, Part, Value};
+use seatrial_source::{Digest, Node, Part, Value};
 
 use super::Parser;
+use crate::blank::Blank;
 use crate::pattern::{Piece, Variable};
 use crate::request::Key;
 use crate::statement::Listed;
@@ -16,7 +17,7 @@ pub(super) struct Syntax {
 
 impl<T> Listed<T> {
     pub(super) fn with<U>(self, value: U) -> Listed<U> {
-        Listed { value, text: self.text, span: self.span, unknown: self.unknown }
+        Listed { value, text: self.text, starred: self.starred, span: self.span, unknown: self.unknown }
     }
 }
 
@@ -28,20 +29,35 @@ impl Parser {
             Value::String(text) if syntax.variables && self.variables.is_none() && text.contains("${") => {
                 let unknown =
                     Some("the policy's `Version`, which says whether it has variables, is not known".to_owned());
-                Some(Listed { value: vec![Piece::Hole], text: text.clone(), span, unknown })
+                Some(Listed { value: vec![Piece::Hole], text: text.clone(), starred: None, span, unknown })
             }
-            Value::String(text) => {
-                Some(Listed { value: self.pieces(text, syntax), text: text.clone(), span, unknown: None })
-            }
+            Value::String(text) => Some(Listed {
+                value: self.pieces(text, syntax),
+                text: text.clone(),
+                starred: None,
+                span,
+                unknown: None,
+            }),
             Value::Unknown(unknown) => {
-                let parts = if unknown.parts.is_empty() { &[Part::Hole][..] } else { &unknown.parts };
-                let (mut value, mut text) = (Vec::new(), String::new());
+                let whole = [unknown.symbol.clone().map_or(Part::Hole, Part::Symbol)];
+                let parts = if unknown.parts.is_empty() { &whole[..] } else { &unknown.parts };
+                let (mut value, mut text, mut starred) = (Vec::new(), String::new(), String::new());
+                let reads_variables = if syntax.variables { self.variables } else { Some(false) };
                 // A variable may begin before a hole and end after it.
                 let mut in_variable = false;
-                for part in parts {
+                for (at, part) in parts.iter().enumerate() {
                     let Part::Text(known) = part else {
-                        value.push(Piece::Hole);
-                        text.push('…');
+                        let blank = match (part, reads_variables) {
+                            (Part::Symbol(symbol), Some(reads)) => {
+                                Some(Blank::new(symbol, unknown, (syntax.wildcards, reads)))
+                            }
+                            _ => None,
+                        };
+                        text.push_str(blank.as_ref().map_or("…", |blank| &blank.label));
+                        if !in_variable {
+                            starred.push_str(if starred.ends_with('*') { "" } else { "*" });
+                            value.push(blank.map_or(Piece::Hole, Piece::Blank));
+                        }
                         continue;
                     };
                     text.push_str(known);
@@ -52,10 +68,19 @@ impl Parser {
                     }
                     let open = known.rfind("${").filter(|at| self.variables.is_none() || !known[*at..].contains('}'));
                     in_variable = open.is_some();
-                    value.extend(self.pieces(&known[..open.unwrap_or(known.len())], syntax));
-                    value.extend(open.map(|_| Piece::Hole));
+                    let plain = &known[..open.unwrap_or(known.len())];
+                    value.extend(self.pieces(plain, syntax));
+                    starred.push_str(plain);
+                    if in_variable {
+                        // Such a variable is the same only at the same place in the same string.
+                        let id = unknown.id().zip(reads_variables).map(|(id, reads)| {
+                            Digest::of([id.as_ref(), &at.to_le_bytes(), &[reads.into(), syntax.wildcards.into()]])
+                        });
+                        value.push(id.map_or(Piece::Hole, |id| Piece::Blank(Blank::opaque(id, "<variable>"))));
+                        starred.push('*');
+                    }
                 }
-                Some(Listed { value, text, span, unknown: Some(unknown.reason.clone()) })
+                Some(Listed { value, text, starred: Some(starred), span, unknown: Some(unknown.reason.clone()) })
             }
             _ => {
                 self.refuse(&span, format!("{what} must be a string, not {}", node.kind()), None);

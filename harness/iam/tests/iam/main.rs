@@ -13,5 +13,6 @@ mod lints;
 mod matching;
 mod order;
 mod support;
+mod symbols;
 mod trust;
 mod unknowns;
