@@ -3,7 +3,7 @@
 - id: seatrial-gate
   name: seatrial gate
   description: Refuse a commit that breaks the cluster's access, or gains access without a waiver.
-  entry: seatrial gate --base HEAD
+  entry: seatrial gate --base HEAD --staged --accept-new-waivers
   language: system
   pass_filenames: false
   always_run: true

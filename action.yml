@@ -9,8 +9,11 @@ inputs:
     description: "`gate` judges the change against `base`; `check` judges the files as they are."
     default: gate
   base:
-    description: The revision to compare with. It is fetched if the checkout lacks it.
-    default: ${{ github.event.pull_request.base.sha || github.event.merge_group.base_sha || github.event.before }}
+    description: The revision to compare with, fetched if need be. The default is the commit that the change goes onto.
+    default: ""
+  waiver-label:
+    description: The label that approves the waivers which a pull request adds or widens, for the commit that it is put on.
+    default: ""
   paths:
     description: Files and folders, one on each line. The default is what seatrial.toml names, else the whole folder.
     default: ""
@@ -56,4 +59,9 @@ runs:
         INPUT_BASE: ${{ inputs.base }}
         INPUT_PATHS: ${{ inputs.paths }}
         INPUT_ARGS: ${{ inputs.args }}
+        INPUT_WAIVER_LABEL: ${{ inputs.waiver-label }}
+        EVENT_ACTION: ${{ github.event.action }}
+        EVENT_LABEL: ${{ github.event.label.name }}
+        EVENT_BASE: ${{ github.event.pull_request.base.sha || github.event.merge_group.base_sha || github.event.before }}
+        PULL_HEAD: ${{ github.event.pull_request.head.sha }}
       run: '"$GITHUB_ACTION_PATH/tools/github-action"'

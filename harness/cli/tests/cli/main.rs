@@ -1,6 +1,7 @@
 //! The real binary, as a user runs it.
 
 mod architecture;
+mod automation;
 #[cfg(all(unix, feature = "live"))]
 mod backends;
 mod changes;

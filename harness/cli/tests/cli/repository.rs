@@ -1,4 +1,4 @@
-//! `gate` in a repository: git revisions, Terraform modules, the GitHub Action and the watch on upstream.
+//! `gate` in a repository: git revisions, Terraform modules and the watch on upstream.
 
 use std::process::Command;
 
@@ -8,13 +8,17 @@ use serde_json::json;
 use crate::gate::{allow, fixture, rules};
 use crate::support::{Project, Ran, command, finish, root, seatrial};
 
-fn git(project: &Project, args: &[&str]) {
+pub(crate) fn git(project: &Project, args: &[&str]) -> String {
     let mut git = Command::new("git");
     git.current_dir(project.path())
         .env("GIT_CONFIG_GLOBAL", "/dev/null")
         .env_remove("GIT_DIR")
         .env_remove("GIT_INDEX_FILE");
-    finish(git.args(["-c", "user.name=test", "-c", "user.email=test@example.com"]).args(args), "").exits(0);
+    finish(git.args(["-c", "user.name=test", "-c", "user.email=test@example.com"]).args(args), "")
+        .exits(0)
+        .stdout
+        .trim()
+        .to_owned()
 }
 
 pub(crate) fn repository(files: &[(&str, &str)]) -> Project {
@@ -165,37 +169,12 @@ fn the_work_trees_copy_of_a_module_serves_the_base_only_until_it_moves(#[case] f
 }
 
 #[cfg(unix)]
-fn script(name: &str, project: &Project) -> Command {
+pub(crate) fn script(name: &str, project: &Project) -> Command {
     let folder = std::path::Path::new(env!("CARGO_BIN_EXE_seatrial")).with_file_name("");
     let mut script = Command::new(root().join("tools").join(name));
     script.current_dir(project.path()).env_remove("SEATRIAL");
     script.env("PATH", format!("{}:{}", folder.display(), std::env::var("PATH").unwrap_or_default()));
     script
-}
-
-#[cfg(unix)]
-#[rstest]
-#[case("gate", "main", 1, "fail")]
-#[case("check", "", 0, "pass")]
-#[case("gate", "0000000000000000000000000000000000000000", 2, "error")]
-fn the_action(#[case] name: &str, #[case] base: &str, #[case] code: i32, #[case] verdict: &str) {
-    let project = repository(&[("my iam/role.json", &allow("s3:GetObject", "*"))]);
-    project.write("my iam/role.json", allow("s3:PutObject", "*"));
-    let runner = Project::new(&[("output", ""), ("summary", "")]);
-    let mut action = script("github-action", &project);
-    action.envs([
-        ("INPUT_COMMAND", name),
-        ("INPUT_BASE", base),
-        ("INPUT_PATHS", "my iam\n"),
-        ("INPUT_ARGS", "--fail-on=warning"),
-    ]);
-    action.envs(
-        [("RUNNER_TEMP", ""), ("GITHUB_OUTPUT", "output"), ("GITHUB_STEP_SUMMARY", "summary")]
-            .map(|(name, file)| (name, runner.path().join(file))),
-    );
-    finish(&mut action, "").exits(code);
-    assert!(runner.read("output").starts_with(&format!("verdict={verdict}\n")));
-    assert_eq!(runner.read("summary").starts_with(&format!("### seatrial: {verdict}")), code != 2);
 }
 
 #[cfg(unix)]

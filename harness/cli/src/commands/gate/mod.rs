@@ -1,6 +1,5 @@
 //! `seatrial gate`.
 
-mod git;
 mod shared;
 pub(super) mod untouched;
 
@@ -10,8 +9,8 @@ use std::time::SystemTime;
 use seatrial_gate::{Root, Side};
 use seatrial_inputs::Snapshot;
 use seatrial_report::{Finding, Severity};
+use seatrial_resolve::{Revision, WorkTree, staged_base};
 
-use self::git::Revision;
 use self::untouched::Tree;
 use crate::check_args::{CONFIG, CheckArgs, Project, config_places};
 use crate::exit::{Failure, Outcome};
@@ -35,6 +34,12 @@ pub(crate) struct Args {
     /// Compare the work tree with a git revision
     #[arg(long, value_name = "GITREF")]
     base: Option<String>,
+    /// With --base, judge the index in place of the work tree
+    #[arg(long, requires = "base")]
+    staged: bool,
+    /// Let waivers count that the change itself adds or widens
+    #[arg(long)]
+    accept_new_waivers: bool,
     /// Files that both sides share, such as the workloads
     #[arg(long, value_name = "PATH")]
     with: Vec<PathBuf>,
@@ -61,6 +66,7 @@ struct Bump {
 pub(crate) fn run(args: Args) -> Outcome {
     let Bump { old: (mut old, before), new: (mut new, after), untouched, mut findings } =
         match (&args.base, &args.paths[..]) {
+            (Some(base), _) if args.staged => against_revision(&args, &Revision::open(&staged_base(base)?)?)?,
             (Some(base), _) => against_revision(&args, &Revision::open(base)?)?,
             (None, [plan]) => between(&args, plan, None)?,
             (None, [old, new]) => between(&args, old, Some(new))?,
@@ -144,9 +150,11 @@ fn against_revision(args: &Args, revision: &Revision) -> Result<Bump, Failure> {
     let reader = was.controller.reader();
     let mut old = reader.load_from(revision, &paths)?;
     // A file that the change deletes is no fault; one that neither side has is.
-    paths.retain(|path| path.exists() || !revision.has(path));
-    let mut new = is.controller.reader().load(&paths)?;
-    new.extend(is.controller.reader().load_from(&revision.ignored_but_tracked(&new)?, &paths)?);
+    let work_tree = if args.staged { WorkTree::staged()? } else { WorkTree::open()? };
+    paths.retain(|path| work_tree.has(path) || !(revision.has(path) || args.staged && path.exists()));
+    let (seen, unseen): (Vec<_>, Vec<_>) = paths.into_iter().partition(|path| work_tree.has(path));
+    let mut new = is.controller.reader().load_from(&work_tree, &seen)?;
+    new.extend(is.controller.reader().load(&unseen)?);
     let trees = [Tree::Git(revision), Tree::Folder(Path::new(""))];
     let findings = untouched::set_aside((&mut old, trees[0]), (&mut new, trees[1]));
     let untouched = untouched::terraform((&old, trees[0]), (&mut new, trees[1]));
@@ -159,7 +167,7 @@ fn against_revision(args: &Args, revision: &Revision) -> Result<Bump, Failure> {
         }
         Ok(inputs)
     };
-    let old = Side::new(old, revision.as_root(), was.load_with(&at_revision)?);
+    let old = Side::new(old, Root::Revision(revision.label().into()), was.load_with(&at_revision)?);
     let new = Side::new(new, Root::Path(PathBuf::new()), is.load()?);
     Ok(Bump { old: (old, before), new: (new, after), untouched, findings })
 }

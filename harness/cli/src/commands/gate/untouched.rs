@@ -6,9 +6,8 @@ use std::path::{Path, PathBuf};
 use seatrial_gate::Root;
 use seatrial_inputs::{Inputs, Snapshot, Unread};
 use seatrial_report::{Finding, Severity};
+use seatrial_resolve::Revision;
 use seatrial_source::File;
-
-use super::git::Revision;
 
 const VARIABLES: &[&str] = &[".tfvars", ".tfvars.json"];
 
@@ -24,7 +23,7 @@ impl Tree<'_> {
     fn relative(self, name: impl AsRef<Path>) -> Option<PathBuf> {
         match self {
             Self::Folder(root) => Root::Path(root.into()).relative(name),
-            Self::Git(revision) => revision.as_root().relative(name),
+            Self::Git(revision) => Root::Revision(revision.label().into()).relative(name),
         }
     }
 

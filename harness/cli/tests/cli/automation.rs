@@ -1,0 +1,140 @@
+//! The GitHub Action and the pre-commit hook, on merge commits that the tests make.
+
+#![cfg(unix)]
+
+use std::os::unix::fs::PermissionsExt;
+use std::process::Command;
+
+use rstest::rstest;
+
+use crate::gate::allow;
+use crate::repository::{git, repository, script};
+use crate::support::{Project, Ran, command, finish, root};
+
+fn commit(project: &Project, file: &str, text: &str) -> String {
+    project.write(file, text);
+    git(project, &["add", "."]);
+    git(project, &["commit", "-qm", "change"]);
+    git(project, &["rev-parse", "HEAD"])
+}
+
+/// A pull request, merged onto a main that has moved since, as GitHub does it.
+struct Pull {
+    origin: Project,
+    stale_base: String,
+    head: String,
+}
+
+impl Pull {
+    /// Main starts with `s3:*` in one policy and leaves it with `on_main`. The pull request adds a file.
+    fn new(on_main: &str, file: &str, text: &str) -> Self {
+        let role = |policy: &str, action| {
+            let policy = format!("resource \"aws_iam_role_policy\" \"{policy}\" {{\nrole = \"app\"\npolicy = <<END\n");
+            format!("{policy}{}\nEND\n}}\n", allow(action, "*"))
+        };
+        let origin = repository(&[("my iam/a.tf", &role("a", "s3:*"))]);
+        let stale_base = git(&origin, &["rev-parse", "HEAD"]);
+        git(&origin, &["checkout", "-qb", "topic"]);
+        let head = commit(&origin, file, &if file.ends_with(".tf") { role("b", text) } else { text.to_owned() });
+        git(&origin, &["checkout", "-q", "main"]);
+        commit(&origin, "my iam/a.tf", &role("a", on_main));
+        git(&origin, &["checkout", "-qb", "merge"]);
+        git(&origin, &["merge", "-q", "--no-ff", "-m", "merge", "topic"]);
+        Self { origin, stale_base, head }
+    }
+
+    fn checkout(&self, branch: &str, depth: &str) -> Project {
+        let (clone, url) = (Project::new(&[]), format!("file://{}", self.origin.path().display()));
+        git(&clone, &["clone", "-q", "--depth", depth, "--branch", branch, &url, "."]);
+        clone
+    }
+
+    fn action(&self, checkout: &Project, inputs: &[(&str, &str)]) -> Ran {
+        let runner = Project::new(&[("output", ""), ("summary", "")]);
+        let mut action = script("github-action", checkout);
+        let unset = ["INPUT_BASE", "INPUT_ARGS", "INPUT_WAIVER_LABEL", "EVENT_ACTION", "EVENT_LABEL"];
+        action.envs(unset.map(|name| (name, ""))).envs([("INPUT_COMMAND", "gate"), ("INPUT_PATHS", "my iam\n")]);
+        action.envs([("EVENT_BASE", &self.stale_base), ("PULL_HEAD", &self.head)]).envs(inputs.iter().copied());
+        let files = [("RUNNER_TEMP", ""), ("GITHUB_OUTPUT", "output"), ("GITHUB_STEP_SUMMARY", "summary")];
+        let ran = finish(action.envs(files.map(|(name, file)| (name, runner.path().join(file)))), "");
+        let output = runner.read("output");
+        let verdict = output.lines().next().unwrap().strip_prefix("verdict=").unwrap();
+        assert_eq!(runner.read("summary").starts_with(&format!("### seatrial: {verdict}")), verdict != "error");
+        ran
+    }
+}
+
+#[rstest]
+#[case::main_narrows_and_the_pull_request_gains("s3:GetObject", "my iam/b.tf", 1)]
+#[case::main_gains_and_the_pull_request_does_not("*", "README.md", 0)]
+fn the_action_compares_with_what_was_merged_onto(#[case] on_main: &str, #[case] file: &str, #[case] code: i32) {
+    let pull = Pull::new(on_main, file, "s3:DeleteBucket");
+    pull.action(&pull.checkout("merge", "1"), &[]).exits(code);
+}
+
+#[test]
+fn the_action_never_compares_a_commit_with_itself() {
+    let pull = Pull::new("s3:GetObject", "my iam/b.tf", "iam:PassRole");
+    let main = pull.checkout("main", "1");
+    pull.action(&main, &[]).exits(2).says("not this pull request");
+    pull.action(&main, &[("INPUT_BASE", "main")]).exits(2).says("every change would pass");
+    pull.action(&main, &[("PULL_HEAD", ""), ("EVENT_BASE", &"0".repeat(40))]).exits(2).says("no base revision");
+    pull.action(&main, &[("PULL_HEAD", "")]).exits(0);
+    pull.action(&main, &[("INPUT_COMMAND", "check"), ("INPUT_ARGS", "--fail-on=warning")]).exits(0);
+    pull.action(&pull.checkout("topic", "1"), &[]).exits(2).says("fetch-depth");
+    pull.action(&pull.checkout("topic", "9"), &[]).exits(1).says("iam:PassRole");
+}
+
+#[rstest]
+#[case::put_on("ok", "labeled", "ok", true)]
+#[case::a_later_push("ok", "synchronize", "", false)]
+#[case::taken_off("ok", "unlabeled", "ok", false)]
+#[case::another_label("ok", "labeled", "bug", false)]
+#[case::none_is_named("", "labeled", "", false)]
+fn a_label_approves_one_commit(#[case] named: &str, #[case] event: &str, #[case] label: &str, #[case] accepts: bool) {
+    let pull = Pull::new("s3:GetObject", "README.md", "words");
+    // In place of the binary, a script that shows its arguments.
+    let tools = Project::new(&[("seatrial", "#!/bin/sh\necho \"$@\"\nexit 2\n")]);
+    std::fs::set_permissions(tools.path().join("seatrial"), PermissionsExt::from_mode(0o755)).unwrap();
+    let path = format!("{}:{}", tools.path().display(), std::env::var("PATH").unwrap());
+    let inputs = [("INPUT_WAIVER_LABEL", named), ("EVENT_ACTION", event), ("EVENT_LABEL", label), ("PATH", &path)];
+    let checkout = pull.checkout("merge", "1");
+    assert_eq!(pull.action(&checkout, &inputs).says("--base=").stdout.contains("--accept-new-waivers"), accepts);
+    let moved = [&inputs[..], &[("PULL_HEAD", &pull.stale_base), ("INPUT_BASE", "main")]].concat();
+    assert!(!pull.action(&checkout, &moved).stdout.contains("--accept-new-waivers"));
+}
+
+/// The hook's own command line, in the environment that pre-commit gives it.
+fn hook(project: &Project) -> Command {
+    let hooks = std::fs::read_to_string(root().join(".pre-commit-hooks.yaml")).unwrap();
+    let entry = hooks.lines().find_map(|line| line.strip_prefix("  entry: seatrial ")).unwrap();
+    let mut hook = command(project.path());
+    hook.args(entry.split(' ')).env("PRE_COMMIT", "1").env_remove("GIT_INDEX_FILE");
+    hook
+}
+
+#[test]
+fn the_hook_judges_the_commit_and_no_more() {
+    let project = Project::new(&[("role.json", &allow("s3:GetObject", "*"))]);
+    git(&project, &["init", "-qb", "main"]);
+    git(&project, &["add", "."]);
+    finish(&mut hook(&project), "").exits(1).says("s3:GetObject");
+    commit(&project, "README.md", "words");
+    project.write("untracked.json", allow("iam:*", "*"));
+    project.write("role.json", allow("s3:*", "*"));
+    project.write("README.md", "more words");
+    git(&project, &["add", "README.md"]);
+    finish(&mut hook(&project), "").exits(0);
+    git(&project, &["add", "role.json"]);
+    finish(&mut hook(&project), "").exits(1);
+}
+
+#[test]
+fn outside_a_commit_the_hook_needs_a_range() {
+    let pull = Pull::new("s3:GetObject", "my iam/b.tf", "s3:DeleteBucket");
+    let range = |to| finish(hook(&pull.origin).envs([("PRE_COMMIT_FROM_REF", "main"), ("PRE_COMMIT_TO_REF", to)]), "");
+    finish(&mut hook(&pull.origin), "").exits(2).says("--from-ref");
+    finish(hook(&pull.origin).env("GIT_INDEX_FILE", ".git/index"), "").exits(0);
+    range("HEAD").exits(1).says("s3:DeleteBucket");
+    range("topic").exits(2).says("not checked out");
+}
