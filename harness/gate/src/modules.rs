@@ -64,11 +64,18 @@ fn judge(before: Option<&ModuleCall>, after: Option<&ModuleCall>) -> Option<(Fin
 
 /// The places of the calls that are the same on both sides, arguments included.
 pub(crate) fn unmoved(sides: Both<Files>) -> Vec<Span> {
+    let given = |call: &ModuleCall| -> Option<Vec<_>> {
+        let each = call.instances.iter().map(|it| {
+            let files: Vec<_> = it.files.iter().map(|(_, digest)| *digest).collect();
+            Some((it.address.clone(), it.arguments.digest().filter(|_| it.doubt.is_none())?, files))
+        });
+        each.collect::<Option<_>>().filter(|_| call.unread.is_some())
+    };
     let same = kept(sides).filter(|[a, b]| {
         // Nothing pins the text of a local module.
         !a.source.starts_with('.')
-            && a.arguments.is_some()
-            && (&a.source, &a.version, &a.arguments) == (&b.source, &b.version, &b.arguments)
+            && given(a).is_some()
+            && (&a.source, &a.version, given(a)) == (&b.source, &b.version, given(b))
     });
     same.flatten().map(|call| call.span.clone()).collect()
 }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use seatrial_source::Span;
+use seatrial_source::{Digest, Node, Span, Unknown};
 
 use crate::{Value, Versions};
 
@@ -54,13 +54,28 @@ pub struct ModuleCall {
     pub installed_version: Option<String>,
     /// Why this very source and version was not read, as a clause. `None` when it was.
     pub unread: Option<String>,
-    /// For a module that was not read, a text that is the same whenever its instances and their arguments are. `None`
-    /// if one of them is neither known nor some resource's or module's attribute.
-    pub arguments: Option<String>,
+    /// Of a module that was not read, each instance.
+    pub instances: Vec<ModuleInstance>,
     /// Whether it is a public module that is known to grant nothing with these arguments.
     pub grants_nothing: bool,
     /// The `version` argument, else the `source` argument.
     pub span: Span,
+}
+
+/// One instance of a module that was not read.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct ModuleInstance {
+    /// `module.eks["a"].module.irsa[0]`. The key is `*` where it is not known.
+    pub address: String,
+    /// Its variables' values, by name.
+    pub arguments: Node,
+    /// Why it may not exist, or may exist many times.
+    pub doubt: Option<Unknown>,
+    /// The local files that its arguments name, or that lie directly in a folder that they name, with their content's digest.
+    pub files: Vec<(PathBuf, Digest)>,
+    /// The account and the region of the AWS provider that it gets.
+    pub location: (Value, Value),
 }
 
 /// One instance of a resource or a data source.
@@ -78,9 +93,17 @@ pub struct Resource {
     /// Arguments, nested blocks as lists, and the computed attributes that follow from them.
     pub body: Value,
     /// Why it may not exist, or may exist many times: its `count` or `for_each`, or a module's, is not known.
-    pub doubt: Option<Arc<str>>,
+    pub doubt: Option<Unknown>,
     /// The `provider` block that configures it, if there is one.
     pub provider: Option<Arc<Provider>>,
+    pub(crate) location: Option<(Value, Value)>,
+}
+
+impl Resource {
+    /// For a resource of the AWS provider, its account and its region. Each is a string, or else one symbol.
+    pub fn location(&self) -> Option<(Value, Value)> {
+        self.location.clone()
+    }
 }
 
 /// A `provider` block.

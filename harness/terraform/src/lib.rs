@@ -17,7 +17,7 @@ mod syntax;
 mod value;
 mod version;
 
-pub use configuration::{Configuration, ModuleCall, Provider, Resource};
+pub use configuration::{Configuration, ModuleCall, ModuleInstance, Provider, Resource};
 pub use files::{FileError, Files};
 pub use options::Options;
 pub use providers::kubernetes_object;

@@ -128,7 +128,7 @@ impl Assignment<'_> {
             Some(_) => Ok(false),
             None => Err(principal.and_then(Value::why_unknown).unwrap_or_default()),
         };
-        let by_existence = self.resource.doubt.as_ref().map_or(Ok(true), |why| Err(why.to_string()));
+        let by_existence = self.resource.doubt.as_ref().map_or(Ok(true), |why| Err(why.reason.clone()));
         let by_condition = body.get("condition").map_or(Ok(true), |_| Err("it has a condition".to_owned()));
         let parts = [by_principal, by_role, by_scope, by_existence, by_condition];
         if parts.contains(&Ok(false)) {

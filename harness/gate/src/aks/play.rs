@@ -167,7 +167,7 @@ impl Stage<'_> {
     }
 
     pub(super) fn report(&self, resource: &Resource, trouble: Trouble, user: &User, server: &Server) -> Finding {
-        let finding = match (trouble, &resource.doubt) {
+        let finding = match (trouble, resource.doubt.as_ref().map(|doubt| &doubt.reason)) {
             (Trouble::Refused(words, request), None) => {
                 let finding = Finding::new("aks-forbidden", Severity::Error, words).at(&resource.span, "");
                 match request {

@@ -35,7 +35,8 @@ fn loose_documents(configuration: &Configuration, allowance: &Allowance) -> Vec<
     }
     let named = |it: &Resource| {
         let rendered = document::tree(it.body.get("json")?, None, allowance)?;
-        let rendered = it.doubt.iter().fold(rendered, |rendered, why| crate::forms::document::doubt(rendered, why));
+        let rendered =
+            it.doubt.iter().fold(rendered, |rendered, why| crate::forms::document::doubt(rendered, &why.reason));
         Some(NamedPolicy::bare(&it.address, rendered))
     };
     configuration.resources().iter().filter(|it| it.kind == "aws_iam_policy_document").filter_map(named).collect()
@@ -65,7 +66,7 @@ impl resources::Resource for Written<'_> {
     }
 
     fn doubt(&self) -> Option<&str> {
-        self.resource.doubt.as_deref()
+        self.resource.doubt.as_ref().map(|doubt| doubt.reason.as_str())
     }
 
     fn sets(&self, argument: &str) -> bool {

@@ -7,9 +7,10 @@ use std::sync::Arc;
 use seatrial_source::Span;
 
 use super::expression::within_limits;
+use super::loops::Item;
 use super::{Evaluator, Instance, Outcome, Scope, Stop};
 use crate::syntax::{Block, Body, Expr, Form};
-use crate::value::{Kind, Map, Reference, Value};
+use crate::value::{Doubt, Hint, Id, Kind, Map, Recipe, Reference, Value};
 use crate::{Resource, limits, providers};
 
 /// What is said to Terraform, not to the provider.
@@ -29,7 +30,14 @@ pub(super) struct Copy {
     key: Value,
     /// `[0]`, `["a"]`, or nothing.
     pub suffix: String,
-    pub doubt: Option<Arc<str>>,
+    pub doubt: Option<Doubt>,
+}
+
+impl Copy {
+    /// Its address, as an id.
+    pub(super) fn place(&self, within: &Instance, name: &str) -> Option<Id> {
+        Recipe::new("instance").id(within.place).text(name).value(&self.key).finish()
+    }
 }
 
 impl Repetition {
@@ -37,7 +45,9 @@ impl Repetition {
     pub(super) fn gather<'a>(self, mut values: impl Iterator<Item = (&'a Copy, Value)>, span: &Span) -> Value {
         match self {
             Self::Single => match values.next() {
-                Some((Copy { doubt: Some(reason), .. }, _)) => Value::unknown(reason.clone(), span),
+                Some((Copy { doubt: Some(doubt), .. }, value)) => {
+                    Value::derived("enabled", &[&value.doubted(Some(doubt))], doubt.reason.clone(), span)
+                }
                 only => only.map_or_else(|| Value::null(span), |(_, value)| value),
             },
             Self::Count => Value::list(values.map(|(copy, value)| value.doubted(copy.doubt.as_ref())).collect(), span),
@@ -59,7 +69,7 @@ impl Evaluator<'_> {
         let Some(collection) = block.body.expr("for_each") else {
             // OpenTofu's way to say none or one.
             let enabled = block.body.lifecycle("enabled").map(|flag| self.argument(flag, scope)).transpose()?;
-            let doubt = enabled.as_ref().filter(|flag| flag.as_bool().is_none()).map(Value::reason);
+            let doubt = enabled.as_ref().filter(|flag| flag.as_bool().is_none()).map(Doubt::when);
             let only = Copy { scope: scope.clone(), key: Value::null(span), suffix: String::new(), doubt };
             let is_off = enabled.is_some_and(|flag| flag.as_bool() == Some(false));
             return Ok((Repetition::Single, if is_off { Vec::new() } else { vec![only] }));
@@ -92,6 +102,9 @@ impl Evaluator<'_> {
         // Terraform takes a sensitive count, since the instances are in plain sight.
         let count = self.argument(count, scope)?;
         let count = count.as_secret().unwrap_or(&count);
+        if let Some(Hint::OneIf(doubt)) = count.hint() {
+            return Ok(vec![copy(Value::number(0.0, span), "[0]".into(), Some(doubt.clone()))]);
+        }
         // 0.11 took a boolean for a count.
         let number = count.as_number().or_else(|| count.as_bool().map(f64::from));
         let Some(number) = number.filter(|number| *number >= 0.0 && number.fract() == 0.0) else {
@@ -100,7 +113,8 @@ impl Evaluator<'_> {
             } else {
                 count.reason()
             };
-            return Ok(vec![copy(Value::unknown(reason.clone(), span), "[*]".into(), Some(reason))]);
+            let any = Item::any(Doubt { reason, ..Doubt::each(count, "count") }, scope, span);
+            return Ok(vec![copy(any.key, "[*]".into(), any.doubt)]);
         };
         if number > limits::INSTANCES as f64 {
             return Err(limits::exceeded(span, limits::INSTANCES, "instances of resources and modules").into());
@@ -109,10 +123,13 @@ impl Evaluator<'_> {
         Ok((0..number as usize).map(|at| copy(Value::number(at as f64, span), format!("[{at}]"), None)).collect())
     }
 
-    fn items_of(&mut self, collection: &Expr, scope: &Scope) -> Outcome<Vec<super::loops::Item>> {
+    fn items_of(&mut self, collection: &Expr, scope: &Scope) -> Outcome<Vec<Item>> {
         let value = self.argument(collection, scope)?;
-        match self.items(&value) {
-            Err(failure @ Stop::Failed(_)) => self.items(&super::settle(Err(failure), &collection.span)?),
+        match self.items(&value, scope) {
+            Err(failure @ Stop::Failed(_)) => {
+                let unknown = super::settle(Err(failure), &collection.span)?;
+                self.items(&unknown.named(Recipe::new("no collection").value(&value).finish()), scope)
+            }
             items => items,
         }
     }
@@ -129,39 +146,66 @@ impl Evaluator<'_> {
             let address = format!("{}{name}{}", instance.prefix, copy.suffix);
             self.spend(address.len() / 4, &block.header)?;
             let mut body = self.body(&block.body, &META, &copy.scope)?;
+            let (span, place) = (&block.header, copy.place(instance, name));
             if kind.starts_with("aws_iam_") {
-                forget_ignored(&mut body, block, &address);
+                forget_ignored(&mut body, block, &address, place);
             }
             let location = match kind.starts_with("aws_") {
-                true => Some(self.aws_location(instance, &provider, &block.header)?),
+                true => Some(self.aws_location(instance, &provider, span)?.overridden(body.get("region"))),
                 false => None,
             };
-            let site = providers::Site { kind, is_data, address: &address, span: &block.header, location };
-            providers::complete(self, &site, &mut body)?;
-            let reference = Some(Arc::new(Reference { address: address.clone(), path: Vec::new(), decoded: false }));
-            let body = within_limits(Value { reference, ..body.finish(&block.span) }, &block.header)?;
+            let arguments = within_limits(body.clone().finish(&block.span), span)?;
+            let configured = match &location {
+                Some(location) => location.id(),
+                None => self.provider_id(instance, &provider)?,
+            };
+            let origin =
+                self.origin(kind, is_data, Recipe::new("origin").id(place).id(configured).finish(), &arguments)?;
+            let reference = Arc::new(Reference::to(address.clone(), origin));
+            let site = providers::Site { kind, is_data, to: &reference, arguments: &arguments, span, location };
+            let (outer, level) = (self.operands.open(), std::mem::replace(&mut self.level, copy.scope.level));
+            let read_otherwise = providers::complete(self, &site, &mut body)?;
+            self.operands.close(outer);
+            self.level = level;
+            let finish = |body: Map| Value { reference: Some(reference.clone()), ..body.finish(&block.span) };
+            let as_read = read_otherwise.map(|(name, value)| {
+                let mut as_read = body.clone();
+                as_read.set(name, value);
+                finish(as_read)
+            });
+            let body = within_limits(finish(body), span)?;
             // Whoever reads the resource walks all of it, shared or not.
-            self.spend(body.bulk().size, &block.header)?;
-            let doubt = instance.doubt.clone().or_else(|| copy.doubt.clone());
-            let span = block.header.clone();
-            let resource =
-                Resource { address, kind: kind.into(), is_data, span, body: body.clone(), doubt, provider: None };
+            self.spend(body.bulk().size, span)?;
+            let resource = Resource {
+                address,
+                kind: kind.into(),
+                is_data,
+                span: span.clone(),
+                body: body.clone(),
+                doubt: Doubt::both(instance.doubt.as_ref(), copy.doubt.as_ref()).map(|doubt| doubt.to_unknown()),
+                provider: None,
+                location: site.location.map(|location| (location.account, location.region)),
+            };
             self.resources.push((resource, instance.clone(), provider.clone()));
-            values.push(body);
+            values.push(as_read.unwrap_or(body));
         }
         Ok(repetition.gather(copies.iter().zip(values), &block.header))
     }
 
     /// Arguments by name, and nested blocks as lists by type.
     pub(super) fn body(&mut self, body: &Body, skipped: &[&str], scope: &Scope) -> Outcome<Map> {
+        self.body_where(body, &|name| !skipped.contains(&name), scope)
+    }
+
+    pub(super) fn body_where(&mut self, body: &Body, is_wanted: &dyn Fn(&str) -> bool, scope: &Scope) -> Outcome<Map> {
         let mut map = Map::default();
         map.is_open = true;
-        for attribute in body.attributes.iter().filter(|attribute| !skipped.contains(&attribute.name.as_str())) {
+        for attribute in body.attributes.iter().filter(|attribute| is_wanted(&attribute.name)) {
             self.spend(8 + attribute.name.len() / 8, &attribute.name_span)?;
             map.insert(Value::string(&attribute.name, &attribute.name_span), self.argument(&attribute.value, scope)?);
         }
         let mut nested = BTreeMap::<&str, (&Span, Vec<Value>)>::new();
-        for block in body.blocks.iter().filter(|block| !skipped.contains(&block.kind.as_str())) {
+        for block in body.blocks.iter().filter(|block| is_wanted(block.written_type())) {
             let (kind, values) = match (block.kind.as_str(), &block.labels[..]) {
                 ("dynamic", [kind]) => (kind.as_str(), self.dynamic(kind, block, scope)?),
                 (kind, _) => (kind, vec![self.nested_block(block, scope)?]),
@@ -187,7 +231,7 @@ impl Evaluator<'_> {
         let content = block.body.blocks.iter().find(|inner| inner.kind == "content");
         let Some((collection, content)) = block.body.expr("for_each").zip(content) else {
             let reason = format!("the `dynamic` block at {} lacks `for_each` or `content`", block.header);
-            return Ok(vec![Value::unknown(reason, &block.header).to_run()]);
+            return Ok(vec![Value::unknown(reason, &block.header).to_run("elements")]);
         };
         let iterator = block.body.expr("iterator").and_then(Expr::dotted).unwrap_or_else(|| kind.to_owned());
         let mut values = Vec::new();
@@ -200,7 +244,7 @@ impl Evaluator<'_> {
 }
 
 /// Under `ignore_changes`, what is deployed need not be what is written.
-fn forget_ignored(body: &mut Map, block: &Block, address: &str) {
+fn forget_ignored(body: &mut Map, block: &Block, address: &str, place: Option<Id>) {
     let Some(ignored) = block.body.lifecycle("ignore_changes") else { return };
     let listed = if let Form::Tuple(items) = &ignored.form { &items[..] } else { std::slice::from_ref(ignored) };
     let grants =
@@ -210,9 +254,10 @@ fn forget_ignored(body: &mut Map, block: &Block, address: &str) {
             Form::Name(name, _) | Form::String(name) => [argument, "all", "*"].contains(&name.as_str()),
             _ => false,
         };
-        if body.get(argument).is_some_and(|value| !value.is_null()) && listed.iter().any(covers) {
+        if let Some(written) = body.get(argument).filter(|value| !value.is_null() && listed.iter().any(covers)) {
+            let id = Recipe::new("deployed").id(place).text(argument).value(written).finish();
             let reason = format!("`ignore_changes` keeps `{address}.{argument}` as it is deployed (give a plan)");
-            body.set(argument, Value::unknown(reason, &ignored.span));
+            body.set(argument, Value::unknown(reason, &ignored.span).named(id));
         }
     }
 }

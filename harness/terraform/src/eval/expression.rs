@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use seatrial_source::Span;
 
-use super::{Evaluator, Outcome, Scope, Stop, failed, settle};
+use super::{Evaluator, Outcome, Scope, Stop, failed};
 use crate::syntax::{Expr, Form};
-use crate::value::{Hint, Kind, Map, Value};
+use crate::value::{Doubt, Kind, Map, Value};
 use crate::{functions, limits};
 
 impl Evaluator<'_> {
@@ -18,26 +18,42 @@ impl Evaluator<'_> {
         }
         self.depth += 1;
         let outer = std::mem::replace(&mut self.is_private, !span.file().is_quotable());
+        let (waiting, doubts) = (self.operands.open(), std::mem::take(&mut self.doubts));
         let outcome = self.eval_form(expr, scope);
         let is_private = self.is_private || outcome.as_ref().is_ok_and(|value| value.bulk().is_private);
         self.is_private = outer || is_private;
         self.depth -= 1;
-        let value = match outcome {
+        let outcome = match outcome {
             Err(Stop::Unknown(reason)) => {
                 self.doubts.raise();
-                Value::unknown(reason, span)
+                Ok(Value::unknown(reason, span))
             }
-            other => other?,
+            other => other,
         };
-        if matches!(&value.kind, Kind::Map(map) if Arc::strong_count(map) == 1) {
+        let is_new_map = matches!(&outcome, Ok(Value { kind: Kind::Map(map), .. }) if Arc::strong_count(map) == 1);
+        let outcome = self.conclude(expr, outcome.and_then(|value| within_limits(value, span)), waiting);
+        self.doubts.add(doubts);
+        let value = outcome?;
+        if is_new_map {
             self.spend(limits::MAP_STEPS, span)?;
         }
-        within_limits(value.private_if(is_private), span)
+        Ok(value.private_if(is_private))
     }
 
     /// An argument's value, which is unknown if its expression fails.
     pub(super) fn argument(&mut self, expr: &Expr, scope: &Scope) -> Outcome {
-        settle(self.eval(expr, scope), &expr.span)
+        let outer = self.operands.open();
+        let outcome = self.eval(expr, scope).or_else(|stop| self.failure(expr, scope, stop));
+        self.operands.close(outer);
+        outcome
+    }
+
+    /// The value of something that may never be evaluated, so that its failure is not sure.
+    pub(super) fn perhaps(&mut self, expr: &Expr, scope: &Scope) -> Outcome {
+        self.eval(expr, scope).or_else(|stop| {
+            self.doubts.raise();
+            self.failure(expr, scope, stop).inspect(|unknown| self.operands.add(unknown))
+        })
     }
 
     fn eval_form(&mut self, expr: &Expr, scope: &Scope) -> Outcome {
@@ -84,7 +100,11 @@ impl Evaluator<'_> {
 
     pub(super) fn key(&mut self, expr: &Expr, scope: &Scope) -> Outcome {
         let key = self.eval(expr, scope)?;
-        self.spend(key.bulk().size, &expr.span)?;
+        self.as_key(&key, &expr.span)
+    }
+
+    pub(super) fn as_key(&self, key: &Value, span: &Span) -> Outcome {
+        self.spend(key.bulk().size, span)?;
         key.to_text().map_or_else(|| failed(format!("{} cannot be a key", key.type_name())), Ok)
     }
 
@@ -111,7 +131,9 @@ impl Evaluator<'_> {
         if values.iter().any(Value::is_opaque) {
             self.doubts.raise();
         }
+        let level = std::mem::replace(&mut self.level, scope.level);
         let outcome = functions::call(self, name, &values, span);
+        self.level = level;
         let is_opaque = outcome.as_ref().map_or_else(|stop| matches!(stop, Stop::Unknown(_)), Value::is_opaque);
         if is_opaque && !name.ends_with("sensitive") && values.iter().any(|value| value.bulk().has_secret) {
             return self.in_secret(&values, span, |this, plain| functions::call(this, name, plain, span));
@@ -171,11 +193,11 @@ impl Evaluator<'_> {
             } else {
                 earlier.reason()
             };
-            chosen = match earlier.reference {
-                Some(_) if earlier.is_opaque() && earlier.fallback().is_none() => {
-                    Value { reference: earlier.reference, ..Value::hinted(reason, Hint::Fallback(chosen), span) }
-                }
-                _ => super::operators::either(&earlier, &chosen, &reason, span),
+            let is_attribute = earlier.reference.is_some() && earlier.fallback().is_none();
+            let is_text = matches!(earlier.kind, Kind::String(_));
+            chosen = match is_attribute && (earlier.is_opaque() || (is_text && chosen.is_nothing())) {
+                true => earlier.or_else(chosen, reason, span),
+                false => super::operators::either(&earlier, &chosen, &Doubt::unnamed(reason), span),
             };
             chosen = within_limits(chosen, span)?;
         }

@@ -3,13 +3,17 @@
 mod access;
 mod blocks;
 mod expression;
+mod files;
 mod loops;
 mod modules;
 mod names;
+mod operands;
 mod operators;
+mod origin;
 mod providers;
 mod template;
 mod types;
+mod unread;
 mod variables;
 
 use std::cell::Cell;
@@ -20,12 +24,12 @@ use std::sync::Arc;
 
 pub(crate) use access::{Doubts, index};
 pub(crate) use operators::equal;
-use seatrial_source::{File, InputError, Span};
+use seatrial_source::{Digest, File, InputError, Span};
 
 use crate::files::join;
 use crate::module::{Installed, Loader, Module, Variables, is_local};
 use crate::syntax::Expr;
-use crate::value::{Id, Recipe};
+use crate::value::{Doubt, Id, Recipe};
 use crate::{Configuration, FileError, ModuleCall, Options, Provider, Resource, Root, Value, limits};
 
 /// Why an expression has no value.
@@ -57,6 +61,8 @@ pub(crate) struct Scope {
     /// The module instance. A template file and a `.tfvars` file have none.
     instance: Option<Rc<Instance>>,
     bindings: Option<Rc<Binding>>,
+    /// How many names are bound around it, those of its callers included. It tells a loop from those within it.
+    level: usize,
 }
 
 struct Binding {
@@ -75,19 +81,22 @@ struct Instance {
     path: Vec<String>,
     /// The scope of the block that calls it.
     caller: Option<Scope>,
-    doubt: Option<Arc<str>>,
+    doubt: Option<Doubt>,
+    /// Its address within its root, as an id.
+    place: Option<Id>,
 }
 
 impl Scope {
-    const EMPTY: Self = Self { instance: None, bindings: None };
+    const EMPTY: Self = Self { instance: None, bindings: None, level: 0 };
 
     fn of(instance: &Rc<Instance>) -> Self {
-        Self { instance: Some(instance.clone()), bindings: None }
+        let level = instance.caller.as_ref().map_or(0, |caller| caller.level);
+        Self { instance: Some(instance.clone()), bindings: None, level }
     }
 
     fn with(&self, name: &str, value: Value) -> Self {
         let binding = Binding { name: name.into(), value, outer: self.bindings.clone() };
-        Self { instance: self.instance.clone(), bindings: Some(Rc::new(binding)) }
+        Self { instance: self.instance.clone(), bindings: Some(Rc::new(binding)), level: self.level + 1 }
     }
 
     fn bound(&self, name: &str) -> Option<&Value> {
@@ -102,6 +111,9 @@ type Key = (usize, String);
 pub(crate) struct Evaluator<'a> {
     pub loader: &'a Loader<'a>,
     pub doubts: Doubts,
+    pub operands: operands::Operands,
+    /// That of the scope from which a template is rendered.
+    level: usize,
     pub was_refused_a_file: Cell<bool>,
     options: &'a Options,
     root: &'a Root,
@@ -111,14 +123,15 @@ pub(crate) struct Evaluator<'a> {
     variables: Rc<Variables>,
     values: HashMap<Key, Option<Value>>,
     calls: HashMap<Key, Option<Rc<modules::Call>>>,
-    providers: HashMap<Key, Arc<Provider>>,
+    providers: HashMap<Key, Option<Arc<Provider>>>,
+    locations: HashMap<Option<Key>, crate::providers::Location>,
+    digests: HashMap<PathBuf, Option<Digest>>,
     texts: HashMap<PathBuf, Result<File, FileError>>,
     templates: HashMap<PathBuf, Rc<Expr>>,
     instances: Vec<Rc<Instance>>,
     /// Each with the provider that it asks for, which is evaluated last.
     resources: Vec<(Resource, Rc<Instance>, String)>,
     module_calls: BTreeMap<(String, String), ModuleCall>,
-    signatures: HashMap<String, Option<String>>,
     /// Whether the expression under evaluation has met a value from a variable file.
     is_private: bool,
     depth: usize,
@@ -153,7 +166,8 @@ fn start<'a>(root: &'a Root, loader: &'a Loader, options: &'a Options) -> Result
     let variables = Variables::read(root, &module, loader, options).map_err(|error| vec![error])?;
     let paths = [Some(directory), root.variable_file.as_ref()].into_iter().flatten();
     let home = paths.map(|path| within_side(path, options)).fold(&mut Recipe::new("root"), Recipe::text).finish();
-    let first = Instance { id: 0, module, prefix: String::new(), path: Vec::new(), caller: None, doubt: None };
+    let first =
+        Instance { id: 0, module, prefix: String::new(), path: Vec::new(), caller: None, doubt: None, place: home };
     Ok(Evaluator {
         loader,
         doubts: Doubts::default(),
@@ -171,7 +185,10 @@ fn start<'a>(root: &'a Root, loader: &'a Loader, options: &'a Options) -> Result
         instances: vec![Rc::new(first)],
         resources: Vec::new(),
         module_calls: BTreeMap::new(),
-        signatures: HashMap::new(),
+        operands: operands::Operands::default(),
+        level: 0,
+        locations: HashMap::new(),
+        digests: HashMap::new(),
         is_private: false,
         depth: 0,
     })
@@ -194,7 +211,7 @@ impl Evaluator<'_> {
                 self.spend(1, &block.header)?;
                 match (block.kind.as_str(), &block.labels[..]) {
                     ("resource" | "data", _) => drop(self.named(&instance, name, &block.header)?),
-                    ("module", _) => self.sign_unread(&instance, name, block)?,
+                    ("module", _) => self.record_unread(&instance, name, block)?,
                     ("output", [label]) if next == 0 => {
                         let value = self.named(&instance, name, &block.header)?;
                         // Whoever reads the outputs walks all of each, shared or not.
@@ -213,6 +230,7 @@ impl Evaluator<'_> {
         }
         let modules: BTreeMap<_, _> = self.instances.iter().map(|it| (&it.module.directory, &*it.module)).collect();
         let named = self.texts.iter().filter(|(_, text)| text.is_ok()).map(|(path, _)| path);
+        let named = named.chain(self.digests.iter().filter(|(_, digest)| digest.is_some()).map(|(path, _)| path));
         let files: BTreeSet<_> =
             modules.values().flat_map(|module| &module.files).chain(&self.variables.paths).chain(named).collect();
         let templates = modules.values().flat_map(|module| &module.templates);
@@ -235,9 +253,7 @@ impl Evaluator<'_> {
             by_address: resources.iter().enumerate().map(|(index, it)| (it.address.clone(), index)).collect(),
             resources,
             outputs,
-            module_calls: (self.module_calls.into_values())
-                .map(|call| ModuleCall { arguments: self.signatures.remove(&call.address).flatten(), ..call })
-                .collect(),
+            module_calls: self.module_calls.into_values().collect(),
             directory: self.root.directory.clone(),
         })
     }
@@ -283,11 +299,6 @@ impl Evaluator<'_> {
         Ok(self.loader.budget.spend(steps, span)?)
     }
 
-    fn has_file(&self, path: &Path) -> bool {
-        let Some((directory, name)) = path.parent().zip(path.file_name()) else { return false };
-        self.loader.files.list(&join(directory, "")).is_ok_and(|names| names.iter().any(|other| name == other.as_str()))
-    }
-
     /// Counts one more instance of a resource or a module.
     fn admit_instance(&self, span: &Span) -> Outcome<()> {
         if self.instances.len() + self.resources.len() >= limits::INSTANCES {
@@ -296,42 +307,9 @@ impl Evaluator<'_> {
         self.spend(limits::MAP_STEPS, span)
     }
 
-    /// A path as the source writes it, which Terraform takes from the root module's directory.
-    pub(crate) fn path(&self, written: &str) -> PathBuf {
-        join(&self.root.directory, written)
-    }
-
-    pub(crate) fn read(&mut self, path: &Path, span: &Span) -> Outcome<Result<File, FileError>> {
-        if let Some(known) = self.texts.get(path) {
-            return Ok(known.clone());
-        }
-        let text = self.loader.files.read(path);
-        self.spend(500 + text.as_ref().map_or(0, |file| file.text().len() / 16), span)?;
-        self.texts.insert(path.into(), text.clone());
-        Ok(text)
-    }
-
-    /// A file that the configuration needs. It may be one that only the machine that applies it has.
-    pub(crate) fn read_named(&mut self, written: &str, span: &Span) -> Outcome<File> {
-        let path = self.path(written);
-        self.read(&path, span)?.map_err(|error| self.not_read(&path, &error))
-    }
-
-    pub(crate) fn not_read(&self, path: &Path, error: &FileError) -> Stop {
-        Stop::Unknown(match self.is_private {
-            true => "a file whose name comes from a variable file was not read".into(),
-            false => format!("`{}` was not read: {error}", path.display()).into(),
-        })
-    }
-
     /// Some text that was made from the operands of the expression under evaluation, for a message.
     pub(crate) fn quote(&self, text: &str) -> String {
         if self.is_private { "(not shown)".into() } else { format!("`{text}`") }
-    }
-
-    pub(crate) fn is_variable_file(&self, path: &Path) -> bool {
-        let name = path.file_name().unwrap_or_default().to_string_lossy();
-        name.contains(".tfvars") || self.variables.paths.iter().any(|other| other == path)
     }
 }
 

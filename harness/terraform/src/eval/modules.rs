@@ -6,18 +6,19 @@ use std::sync::Arc;
 use seatrial_source::{InputError, Span};
 
 use super::blocks::{Copy, Repetition};
+use super::unread::Unread;
 use super::{Evaluator, Instance, Outcome, Scope, Stop};
 use crate::module::{Module, grants_nothing, is_local};
 use crate::syntax::{Block, Step};
-use crate::value::{Map, Reference, Value};
+use crate::value::{Doubt, Map, Value};
 use crate::{ModuleCall, limits};
 
 /// A `module` block within one instance of its caller.
 pub(super) struct Call {
     repetition: Repetition,
-    copies: Vec<Copy>,
+    pub copies: Vec<Copy>,
     /// One for each copy, or why the module was not read.
-    instances: Result<Vec<Rc<Instance>>, Arc<str>>,
+    pub instances: Result<Vec<Rc<Instance>>, Unread>,
 }
 
 impl Instance {
@@ -50,7 +51,7 @@ impl Evaluator<'_> {
         name: &str,
         block: &Block,
         copies: &[Copy],
-    ) -> Outcome<Result<Vec<Rc<Instance>>, Arc<str>>> {
+    ) -> Outcome<Result<Vec<Rc<Instance>>, Unread>> {
         let path = [&caller.path[..], &block.labels].concat();
         if path.len() > limits::MODULE_DEPTH {
             let error = limits::exceeded(&block.header, limits::MODULE_DEPTH, "modules within one another");
@@ -58,8 +59,8 @@ impl Evaluator<'_> {
         }
         let (mut record, module) = self.locate(caller, &path, block)?;
         record.unread = module.as_ref().err().cloned();
-        let module = module.map_err(|why| format!("`{}` was not read: {why}", record.address).into());
-        self.module_calls.insert((record.address.clone(), record.source.clone()), record);
+        let module = module.map_err(|why| Unread::new(&record, &why));
+        self.module_calls.entry((record.address.clone(), record.source.clone())).or_insert(record);
         let module = match module {
             Ok(module) => module,
             Err(reason) => return Ok(Err(reason)),
@@ -75,7 +76,8 @@ impl Evaluator<'_> {
                 prefix,
                 path: path.clone(),
                 caller: Some(copy.scope.clone()),
-                doubt: caller.doubt.clone().or_else(|| copy.doubt.clone()),
+                doubt: Doubt::both(caller.doubt.as_ref(), copy.doubt.as_ref()),
+                place: copy.place(caller, name),
             }));
         }
         Ok(Ok(self.instances[first..].to_vec()))
@@ -103,7 +105,7 @@ impl Evaluator<'_> {
             version: version.as_ref().and_then(text),
             installed_version: None,
             unread: None,
-            arguments: None,
+            instances: Vec::new(),
             grants_nothing: false,
             span: shown.name_span.to(&shown.value.span),
         };
@@ -133,21 +135,6 @@ impl Evaluator<'_> {
         Ok((record, module))
     }
 
-    /// Records what each instance of a module that was not read is given.
-    pub(super) fn sign_unread(&mut self, caller: &Rc<Instance>, name: &str, block: &Block) -> Outcome<()> {
-        let Some(call) = self.call(caller, name, block)?.filter(|call| call.instances.is_err()) else { return Ok(()) };
-        let address = format!("module.{}", [&caller.path[..], &block.labels].concat().join(".module."));
-        for copy in &call.copies {
-            let skipped = ["source", "version", "count", "for_each", "depends_on", "providers", "lifecycle"];
-            let arguments = self.body(&block.body, &skipped, &copy.scope)?.finish(&block.span);
-            self.loader.budget.reserve(arguments.bulk().size, &block.header)?;
-            let own = arguments.signature().filter(|_| copy.doubt.is_none() && caller.doubt.is_none());
-            let all = self.signatures.entry(address.clone()).or_insert(Some(String::new()));
-            *all = all.take().zip(own).map(|(all, own)| all + &caller.prefix + &copy.suffix + &own);
-        }
-        Ok(())
-    }
-
     /// The value of `module.NAME`. Only the output that the steps ask for is evaluated, since two modules may each
     /// take one of the other's.
     pub(super) fn outputs(&mut self, caller: &Rc<Instance>, name: &str, steps: &[Step], span: &Span) -> Outcome {
@@ -165,11 +152,8 @@ impl Evaluator<'_> {
             self.spend(limits::MAP_STEPS, span)?;
             let instance = match &call.instances {
                 Ok(instances) => &instances[position],
-                Err(reason) => {
-                    let address = format!("{}{name}{}", caller.prefix, call.copies[position].suffix);
-                    self.spend(address.len() / 4, span)?;
-                    let reference = Some(Arc::new(Reference { address, path: Vec::new(), decoded: false }));
-                    values.push(Value { reference, ..Value::unknown(reason.clone(), span) });
+                Err(unread) => {
+                    values.push(self.unread_outputs(caller, &name, block, &call.copies[position], unread, wanted)?);
                     continue;
                 }
             };

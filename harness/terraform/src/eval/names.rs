@@ -5,9 +5,9 @@ use std::rc::Rc;
 
 use seatrial_source::Span;
 
-use super::{Evaluator, Instance, Outcome, Scope, Stop, index, settle};
+use super::{Evaluator, Instance, Outcome, Scope, Stop, settle};
 use crate::syntax::Step;
-use crate::value::Value;
+use crate::value::{Recipe, Value};
 
 impl Evaluator<'_> {
     /// The value that a traversal starts from, and the steps that are left.
@@ -22,10 +22,13 @@ impl Evaluator<'_> {
             return Ok((value.clone(), steps));
         }
         if let Some(variables) = scope.bound("") {
-            return Ok((index(variables, &Value::string(first, span), span, &mut self.doubts)?, steps));
+            return Ok((self.step(variables.clone(), Value::string(first, span), span)?, steps));
         }
-        let undeclared = || Stop::Unknown(format!("`{first}` is not declared").into());
-        let instance = scope.instance.as_ref().ok_or_else(undeclared)?;
+        let undeclared = || {
+            let id = Recipe::new("undeclared").text(first).finish();
+            Ok((Value::unknown(format!("`{first}` is not declared"), span).named(id), steps))
+        };
+        let Some(instance) = &scope.instance else { return undeclared() };
         let (name, rest) = match (first, steps) {
             ("path", [Step::Attribute(which), rest @ ..]) => {
                 let path = if which == "module" {
@@ -36,9 +39,11 @@ impl Evaluator<'_> {
                 return Ok((Value::string(&path, span), rest));
             }
             ("terraform" | "tofu", [Step::Attribute(which), rest @ ..]) if which == "workspace" || which == "env" => {
-                let unknown =
-                    || Stop::Unknown("the workspace is chosen when Terraform runs (give `--workspace`)".into());
-                return Ok((Value::string(self.options.workspace.as_ref().ok_or_else(unknown)?, span), rest));
+                let unknown = || {
+                    let reason = "the workspace is chosen when Terraform runs (give `--workspace`)";
+                    Value::unknown(reason, span).named(Recipe::new("workspace").id(self.home).finish())
+                };
+                return Ok((self.options.workspace.as_ref().map_or_else(unknown, |it| Value::string(it, span)), rest));
             }
             ("module", [Step::Attribute(name), rest @ ..]) => {
                 return Ok((self.outputs(instance, name, rest, span)?, rest));
@@ -48,7 +53,7 @@ impl Evaluator<'_> {
                 (format!("{first}.{kind}.{name}"), rest)
             }
             (_, [Step::Attribute(name), rest @ ..]) => (format!("{first}.{name}"), rest),
-            _ => return Err(undeclared()),
+            _ => return undeclared(),
         };
         Ok((self.named(instance, &name, span)?, rest))
     }
@@ -61,12 +66,14 @@ impl Evaluator<'_> {
             None => {}
         }
         let Some(block) = instance.module.block(name) else {
-            return Ok(Value::unknown(format!("`{}{name}` is not declared", instance.prefix), span));
+            let id = Recipe::new("undeclared").id(instance.place).text(name).finish();
+            return Ok(Value::unknown(format!("`{}{name}` is not declared", instance.prefix), span).named(id));
         };
         self.spend(8 + name.len() / 16, span)?;
         self.values.insert(key.clone(), None);
         // A `try` around a name does not reach into its definition.
         let outer = std::mem::take(&mut self.doubts);
+        let waiting = self.operands.open();
         let was_private = std::mem::take(&mut self.is_private);
         let outcome = match (block.kind.as_str(), block.body.expr("value")) {
             ("variable", _) => self.variable(instance, block),
@@ -76,6 +83,7 @@ impl Evaluator<'_> {
         };
         self.doubts = outer;
         self.is_private = was_private;
+        self.operands.close(waiting);
         let mut value = settle(outcome, &block.header)?;
         if block.is_sensitive() {
             value = self.hide(&value, &block.header)?;

@@ -1,12 +1,10 @@
 //! Operators and conditionals, over values that may be unknown.
 
-use std::sync::Arc;
-
 use seatrial_source::Span;
 
 use super::{Evaluator, Outcome, Scope, Stop, failed};
 use crate::syntax::{BinaryOperator as Op, Expr, UnaryOperator};
-use crate::value::{Hint, Kind, Map, Value};
+use crate::value::{Doubt, Hint, Kind, Map, Value};
 
 impl Evaluator<'_> {
     pub(super) fn unary(&mut self, operator: UnaryOperator, operand: &Expr, span: &Span, scope: &Scope) -> Outcome {
@@ -60,10 +58,7 @@ impl Evaluator<'_> {
         if left.as_bool() == Some(decisive) {
             return Ok(Value::bool(decisive, span));
         }
-        let right = match self.eval(right, scope) {
-            outcome if left.is_known() => outcome?,
-            outcome => self.in_doubt(outcome, span)?,
-        };
+        let right = if left.is_known() { self.eval(right, scope)? } else { self.perhaps(right, scope)? };
         if right.as_bool() == Some(decisive) {
             return Ok(Value::bool(decisive, span));
         }
@@ -76,33 +71,39 @@ impl Evaluator<'_> {
         if condition.is_known() {
             return self.eval(if condition.need_bool()? { yes } else { no }, scope);
         }
-        let mut branch = |expr: &Expr| {
-            let outcome = self.eval(expr, scope);
-            self.in_doubt(outcome, &expr.span)
-        };
-        let (yes, no) = (branch(yes)?, branch(no)?);
-        self.spend(yes.bulk().size + no.bulk().size, span)?;
-        Ok(either(&yes, &no, &condition.reason(), span))
+        let (yes, no) = (self.perhaps(yes, scope)?, self.perhaps(no, scope)?);
+        self.spend(4 * (yes.bulk().size + no.bulk().size), span)?;
+        Ok(either(&yes, &no, &Doubt::when(&condition), span))
     }
 }
 
-/// What is known of a value that is one of two.
-pub(super) fn either(one: &Value, other: &Value, reason: &Arc<str>, span: &Span) -> Value {
+/// What is known of a value that is one of two: the first if the condition holds.
+pub(super) fn either(one: &Value, other: &Value, condition: &Doubt, span: &Span) -> Value {
+    let (reason, otherwise) = (&condition.reason, condition.through("not"));
     if one.is_known() && other.is_known() && one.order(other).is_eq() && one.reference == other.reference {
         return one.clone();
     }
     match (&one.kind, &other.kind) {
-        (Kind::List(one), Kind::List(other)) => Value::list(
-            one.items.iter().chain(&other.items).map(|item| item.clone().doubted(Some(reason))).collect(),
-            span,
-        ),
+        (Kind::List(one), Kind::List(other)) => {
+            let sides = [(one, condition), (other, &otherwise)].into_iter();
+            let items =
+                sides.flat_map(|(list, doubt)| list.items.iter().map(move |it| it.clone().doubted(Some(doubt))));
+            let items = items.collect();
+            if (one.is_set || other.is_set) && [one, other].iter().all(|it| it.is_set || it.items.is_empty()) {
+                Value::set(items, span)
+            } else {
+                Value::list(items, span)
+            }
+        }
         (Kind::Map(one), Kind::Map(other)) if !one.is_open && !other.is_open => {
             let mut map = Map::default();
-            for (key, value) in one.pairs().chain(other.pairs()) {
-                map.insert(key.clone().doubted(Some(reason)), value.clone());
+            for (side, doubt) in [(one, condition), (other, &otherwise)] {
+                side.pairs().for_each(|(key, value)| map.insert(key.clone().doubted(Some(doubt)), value.clone()));
             }
             map.finish(span)
         }
+        (Kind::Number(1.0), Kind::Number(0.0)) => Value::hinted(reason.clone(), Hint::OneIf(condition.clone()), span),
+        (Kind::Number(0.0), Kind::Number(1.0)) => Value::hinted(reason.clone(), Hint::OneIf(otherwise.clone()), span),
         (Kind::String(_), Kind::String(_)) => {
             let unknown = Value::unknown(reason.clone(), span);
             unknown.to_text().unwrap_or(unknown)

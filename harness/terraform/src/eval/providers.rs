@@ -11,7 +11,30 @@ use super::{Evaluator, Instance, Outcome, Scope};
 use crate::module::Module;
 use crate::providers::Location;
 use crate::syntax::{self, Form};
+use crate::value::{Id, Map, Recipe};
 use crate::{Provider, Versions};
+
+/// The arguments of the AWS provider that say where it acts, and as whom.
+const WHERE: [&str; 9] = [
+    "region",
+    "allowed_account_ids",
+    "assume_role",
+    "assume_role_with_web_identity",
+    "profile",
+    "access_key",
+    "shared_config_files",
+    "shared_credentials_files",
+    "shared_credentials_file",
+];
+
+/// The name in the caller of a provider that a `module` block passes in.
+pub(super) fn passed(call: Option<&syntax::Block>, name: &str) -> String {
+    let passed = match call.and_then(|call| call.body.expr("providers")).map(|expr| &expr.form) {
+        Some(Form::Object(pairs)) => pairs.iter().find(|(inner, _)| inner.dotted().as_deref() == Some(name)),
+        _ => None,
+    };
+    passed.and_then(|(_, outer)| outer.dotted()).unwrap_or_else(|| name.to_owned())
+}
 
 /// The instance whose block configures a provider, and its name there.
 fn home(instance: &Rc<Instance>, name: &str) -> Option<(Rc<Instance>, String)> {
@@ -26,11 +49,7 @@ fn home(instance: &Rc<Instance>, name: &str) -> Option<(Rc<Instance>, String)> {
     else {
         return block.map(|_| (instance.clone(), key));
     };
-    let passed = match instance.call_block().and_then(|call| call.body.expr("providers")).map(|expr| &expr.form) {
-        Some(Form::Object(pairs)) => pairs.iter().find(|(inner, _)| inner.dotted().as_deref() == Some(name)),
-        _ => None,
-    };
-    home(caller, &passed.and_then(|(_, outer)| outer.dotted()).unwrap_or_else(|| name.to_owned()))
+    home(caller, &passed(instance.call_block(), name))
 }
 
 impl Evaluator<'_> {
@@ -38,37 +57,44 @@ impl Evaluator<'_> {
         let Some((home, key)) = home(instance, name) else { return Ok(None) };
         let Some(block) = home.module.block(&key) else { return Ok(None) };
         if let Some(provider) = self.providers.get(&(home.id, key.clone())) {
-            return Ok(Some(provider.clone()));
+            return Ok(provider.clone());
         }
+        self.providers.insert((home.id, key.clone()), None);
         let body = self.body(&block.body, &["alias", "version"], &Scope::of(&home))?.finish(&block.span);
         let name = key.strip_prefix("provider.").unwrap_or(&key).to_owned();
         let provider =
             Arc::new(Provider { name, span: block.header.clone(), body: within_limits(body, &block.header)? });
-        self.providers.insert((home.id, key), provider.clone());
+        self.providers.insert((home.id, key), Some(provider.clone()));
         Ok(Some(provider))
+    }
+
+    pub(super) fn provider_id(&mut self, instance: &Rc<Instance>, name: &str) -> Outcome<Option<Id>> {
+        let provider = self.provider(instance, name)?;
+        // One that is declared and has no value yet refers to itself.
+        if provider.is_none() && home(instance, name).is_some() {
+            return Ok(None);
+        }
+        Ok(provider.iter().map(|it| &it.body).fold(&mut Recipe::new("provider"), Recipe::value).finish())
     }
 
     /// Only the arguments that say where are evaluated, since the others may refer to resources of this provider.
     pub(super) fn aws_location(&mut self, instance: &Rc<Instance>, name: &str, span: &Span) -> Outcome<Location> {
-        let (mut region, mut account) = (None, None);
-        if let Some((home, key)) = home(instance, name)
-            && let Some(block) = home.module.block(&key)
-        {
-            let scope = Scope::of(&home);
-            let assumed = block.body.blocks.iter().rfind(|nested| nested.kind == "assume_role");
-            let mut argument = |expr: Option<_>| expr.map(|expr| self.argument(expr, &scope)).transpose();
-            region = argument(block.body.expr("region"))?;
-            account = match argument(block.body.expr("allowed_account_ids"))?
-                .as_ref()
-                .map(|ids| ids.flattened())
-                .as_deref()
-            {
-                Some([only]) if only.is_known() => only.to_text(),
-                _ => argument(assumed.and_then(|nested| nested.body.expr("role_arn")))?
-                    .and_then(|arn| Some(crate::Value::string(arn.as_str()?.split(':').nth(4)?, &arn.span))),
-            };
+        let home = home(instance, name);
+        let key = home.as_ref().map(|(home, key)| (home.id, key.clone()));
+        if let Some(location) = self.locations.get(&key) {
+            return Ok(location.clone());
         }
-        Ok(Location::new(region, account, self.options, span))
+        let mut arguments = Map::default();
+        let mut span = span;
+        if let Some((home, key)) = &home
+            && let Some(block) = home.module.block(key)
+        {
+            arguments = self.body_where(&block.body, &|name| WHERE.contains(&name), &Scope::of(home))?;
+            span = &block.header;
+        }
+        let location = Location::new(&arguments.finish(span), self.home, self.options);
+        self.locations.insert(key, location.clone());
+        Ok(location)
     }
 
     pub(super) fn provider_versions<'m>(

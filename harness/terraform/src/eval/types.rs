@@ -3,19 +3,24 @@
 use super::expression::within_limits;
 use super::{Evaluator, Outcome, Scope, failed};
 use crate::syntax::{Expr, Form};
-use crate::value::{Kind, Map, Value};
+use crate::value::{Doubt, Kind, Map, Recipe, Value};
 
 pub(super) fn convert(evaluator: &mut Evaluator, value: &Value, wanted: &Expr) -> Outcome {
     let span = &value.span;
     evaluator.spend(if matches!(value.kind, Kind::Map(_)) { crate::limits::MAP_STEPS } else { 8 }, span)?;
     if let Some(like) = value.optional() {
-        return Ok(convert(evaluator, like, wanted)?.doubted(Some(&value.reason())));
+        return Ok(convert(evaluator, like, wanted)?.doubted(value.presence()));
     }
     if value.as_secret().is_some() {
         return evaluator.in_secret(std::slice::from_ref(value), span, |it, plain| convert(it, &plain[0], wanted));
     }
     // A type in quotes is 0.11's, which converted nothing.
     let (name, inner) = match &wanted.form {
+        // Defaults make it another value, which the caller names.
+        Form::Call { .. } if value.is_opaque() && may_change(evaluator, wanted)? => {
+            let doubt = value.presence().map(|it| Doubt::unnamed(it.reason.clone()));
+            return Ok(value.clone().doubted(doubt.as_ref()).named(None));
+        }
         _ if value.is_null() || value.is_opaque() => return Ok(value.clone()),
         Form::Name(name, _) => (name.as_str(), None),
         Form::Call { name, arguments, .. } => (name.as_str(), arguments.first()),
@@ -52,6 +57,14 @@ pub(super) fn convert(evaluator: &mut Evaluator, value: &Value, wanted: &Expr) -
         _ => return Ok(value.clone()),
     };
     within_limits(Value { reference: value.reference.clone(), ..converted }, span)
+}
+
+fn may_change(evaluator: &Evaluator, wanted: &Expr) -> Outcome<bool> {
+    let within = wanted.spell(&mut Recipe::new(""));
+    evaluator.spend(4 * within.len(), &wanted.span)?;
+    Ok(within
+        .iter()
+        .any(|it| matches!(&it.form, Form::Call { name, arguments, .. } if name == "set" || arguments.len() > 1)))
 }
 
 fn object(evaluator: &mut Evaluator, value: &Value, map: &Map, fields: &[(Expr, Expr)]) -> Outcome {

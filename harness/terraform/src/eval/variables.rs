@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::{Evaluator, Instance, Outcome, Scope, types, within_side};
+use super::{Evaluator, Instance, Outcome, Scope, settle, types, within_side};
 use crate::syntax::{Block, Form};
 use crate::value::{Recipe, Value};
 
@@ -19,10 +19,14 @@ impl Evaluator<'_> {
             }
             None => self.root_variable(name, block)?,
         };
-        match block.body.expr("type") {
-            Some(wanted) => Ok(types::convert(self, &value, wanted)?.private_if(value.bulk().is_private)),
-            None => Ok(value),
+        let Some(wanted) = block.body.expr("type") else { return Ok(value) };
+        let mut converted = settle(types::convert(self, &value, wanted), &block.header)?;
+        if converted.bulk().is_nameless {
+            let mut recipe = Recipe::new("convert");
+            self.spend(4 * wanted.spell(&mut recipe).len(), &block.header)?;
+            converted = self.stamp(&converted, recipe.value(&value), &block.header)?;
         }
+        Ok(converted.private_if(value.bulk().is_private))
     }
 
     fn or_default(&mut self, given: Option<Value>, block: &Block) -> Outcome<Option<Value>> {

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::{Call, known_text, list};
 use crate::eval::{Outcome, Stop, equal, failed, index};
-use crate::value::{Hint, Kind, Value};
+use crate::value::{Doubt, Hint, Kind, Value};
 
 pub(super) fn call(call: &mut Call) -> Outcome<Option<Value>> {
     let span = call.span;
@@ -23,10 +23,18 @@ pub(super) fn call(call: &mut Call) -> Outcome<Option<Value>> {
         "distinct" => {
             let mut seen = BTreeSet::new();
             let is_new = |item: &Value| !item.is_known() || seen.insert(fingerprint(item));
-            as_list(Value::unified(call.list(0)?.items.clone()).into_iter().filter(is_new).collect())
+            as_list(
+                Value::unified(call.list(0)?.items.clone())
+                    .into_iter()
+                    .filter(is_new)
+                    .map(|it| it.shuffled("distinct"))
+                    .collect(),
+            )
         }
-        "reverse" => as_list(call.list(0)?.items.iter().rev().cloned().collect()),
-        "sort" if !call.value(0)?.is_known() => Value::set(call.list(0)?.items.clone(), span),
+        "reverse" => as_list(call.list(0)?.items.iter().rev().map(|it| it.clone().shuffled("reverse")).collect()),
+        "sort" if !call.value(0)?.is_known() => {
+            Value::set(call.list(0)?.items.iter().map(|it| it.clone().shuffled("sort")).collect(), span)
+        }
         "sort" => {
             let texts =
                 call.list(0)?.items.iter().map(|item| item.to_text().map_or_else(|| item.is_not("a string"), Ok));
@@ -38,6 +46,10 @@ pub(super) fn call(call: &mut Call) -> Outcome<Option<Value>> {
         "one" => match &call.list(0)?.items[..] {
             [] => Value::null(span),
             [only] if !only.is_run() => only.clone(),
+            [only] if let Some(like) = only.optional().filter(|like| like.reference().is_some()) => {
+                call.evaluator.doubts.raise();
+                like.or_else(Value::null(span), only.reason(), span)
+            }
             _ => return call.fixed(0).and(failed("`one` takes a list of at most one element")),
         },
         "slice" => match call.fixed(0)?.get(position(call, 1)?..position(call, 2)?) {
@@ -128,7 +140,7 @@ fn joined(lists: &[Value]) -> Outcome<Vec<Value>> {
     let mut items = Vec::new();
     for each in lists {
         if each.is_opaque() {
-            items.push(each.to_run());
+            items.push(each.to_run("elements"));
         } else {
             items.extend(list(each)?.items.iter().cloned());
         }
@@ -139,9 +151,9 @@ fn joined(lists: &[Value]) -> Outcome<Vec<Value>> {
 fn flatten(item: &Value) -> Vec<Value> {
     match (&item.kind, item.optional()) {
         (Kind::List(list), _) => list.items.iter().flat_map(flatten).collect(),
-        (_, Some(like)) => flatten(like).into_iter().map(|inner| inner.doubted(Some(&item.reason()))).collect(),
+        (_, Some(like)) => flatten(like).into_iter().map(|inner| inner.doubted(item.presence())).collect(),
         // It may itself be a list.
-        (Kind::Unknown(_), _) => vec![item.to_run()],
+        (Kind::Unknown(_), _) => vec![item.to_run("flatten")],
         _ => vec![item.clone()],
     }
 }
@@ -160,7 +172,7 @@ fn compacted(item: &Value) -> Option<Value> {
     match is_blank(item.optional().unwrap_or(item)) {
         Some(blank) if item.is_known() => (!blank).then(|| item.to_text().unwrap_or_else(|| item.clone())),
         Some(blank) => (!blank).then(|| item.clone()),
-        None => Some(item.clone().doubted(Some(&item.reason()))),
+        None => Some(item.clone().doubted(Some(&Doubt::when(item.optional().unwrap_or(item)).through("not blank")))),
     }
 }
 

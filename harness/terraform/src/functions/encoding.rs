@@ -12,9 +12,8 @@ use crate::value::{Format, Hint, Kind, Reference, Value};
 pub(super) fn call(call: &mut Call) -> Outcome<Option<Value>> {
     let span = call.span;
     Ok(Some(match call.name {
-        "tostring" | "tonumber" | "tobool" if call.value(0)?.is_null() || call.value(0)?.is_opaque() => {
-            call.value(0)?.clone()
-        }
+        "tostring" | "tonumber" | "tobool" if call.value(0)?.is_null() => call.value(0)?.clone(),
+        "tostring" if call.value(0)?.is_opaque() => call.value(0)?.clone(),
         "sensitive" => call.evaluator.hide(call.value(0)?, span)?,
         "nonsensitive" => call.value(0)?.revealed(),
         "tostring" => call.text(0)?,

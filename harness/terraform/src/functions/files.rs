@@ -7,9 +7,19 @@ use crate::{FileError, Value};
 
 pub(super) fn call(call: &mut Call) -> Outcome<Option<Value>> {
     let span = call.span;
+    let naming = match call.name {
+        "fileset" => call.arguments,
+        name if name.starts_with("file") || name == "templatefile" => call.arguments.get(..1).unwrap_or_default(),
+        _ => &[],
+    };
+    // With a secret, the call is made again on the value itself.
+    if naming.iter().any(|argument| !argument.is_known() && !argument.bulk().has_secret) {
+        call.evaluator.depend_on_any_file();
+    }
     Ok(Some(match call.name {
         "file" | "fileexists" | "templatefile" if call.str(0)?.starts_with('~') => {
             call.evaluator.was_refused_a_file.set(true);
+            call.evaluator.operands.add_id(call.evaluator.home);
             return Err(Stop::Unknown("a file in a home directory is not read".into()));
         }
         "file" => {
@@ -25,6 +35,7 @@ pub(super) fn call(call: &mut Call) -> Outcome<Option<Value>> {
             let path = call.evaluator.path(&call.str(0)?);
             match call.evaluator.read(&path, span)? {
                 Err(error @ FileError::Refused(_)) => {
+                    call.evaluator.depend_on(&path, span)?;
                     return Err(call.evaluator.not_read(&path, &error));
                 }
                 found => Value::bool(found.is_ok(), span),
@@ -43,24 +54,30 @@ pub(super) fn call(call: &mut Call) -> Outcome<Option<Value>> {
             let directory = join(path[..path.rfind('/').map_or(0, |slash| slash + 1)].as_ref(), "");
             call.string(&directory.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"))
         }
+        // A hash or an encoding of a file, which is not evaluated.
+        name if name.starts_with("file") => {
+            call.evaluator.depend_on(&call.evaluator.path(&call.str(0)?), span)?;
+            return Ok(None);
+        }
         _ => return Ok(None),
     }))
 }
 
 /// Patterns with one `*` in the last part, which is nearly all of them.
-fn file_set(call: &Call) -> Outcome {
+fn file_set(call: &mut Call) -> Outcome {
     let pattern = call.str(1)?;
     let (folder, name) = pattern.split_at(pattern.rfind('/').map_or(0, |slash| slash + 1));
     let is_plain = |text: &str| !text.contains(['*', '?', '[', '{', '\\']);
     let ends = name.split_once('*').filter(|(start, end)| [folder, start, end].into_iter().all(is_plain));
     let Some((start, end)) = ends else {
+        call.evaluator.depend_on_any_file();
         return Err(Stop::Unknown(format!("the pattern {} is not evaluated", call.evaluator.quote(&pattern)).into()));
     };
     let directory = call.evaluator.path(&format!("{}/{folder}", call.str(0)?));
     let names = match call.evaluator.loader.files.list(&directory) {
         Err(FileError::Missing) => Vec::new(),
         Err(error) => {
-            call.evaluator.was_refused_a_file.set(true);
+            call.evaluator.depend_on_any_file();
             return Err(call.evaluator.not_read(&directory, &error));
         }
         Ok(names) => names,

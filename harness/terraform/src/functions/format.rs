@@ -2,7 +2,7 @@
 
 use super::{Call, known_text};
 use crate::eval::{Outcome, Stop, failed};
-use crate::value::{Kind, Text, Value};
+use crate::value::{Doubt, Kind, Text, Value};
 
 pub(super) fn format(call: &Call, arguments: &[Value]) -> Outcome {
     let (specification, span) = (call.str(0)?, &call.value(0)?.span);
@@ -87,11 +87,14 @@ pub(super) fn format_list(call: &Call) -> Outcome {
     if let Some(unknown) = arguments.iter().find(|argument| argument.is_opaque()) {
         // It may be a list of any length, and then the other lists have that length too.
         let one = |argument: &Value| match argument.kind {
-            Kind::List(_) => Value::unknown(unknown.reason(), call.span),
+            Kind::List(_) | Kind::Unknown(_) => argument.any_element(unknown.reason(), call.span),
             _ => argument.clone(),
         };
         let like = format(call, &arguments.iter().map(one).collect::<Vec<_>>())?;
-        return Ok(Value::list(vec![like.doubted(Some(&unknown.reason()))], call.span));
+        let each = arguments.iter().filter(|it| it.is_opaque() || matches!(it.kind, Kind::List(_)));
+        let doubt = each.fold(None, |all, it| Doubt::both(all.as_ref(), Some(&Doubt::each(it, "formatlist"))));
+        let doubt = doubt.map(|doubt| Doubt { reason: unknown.reason(), ..doubt });
+        return Ok(Value::list(vec![like.doubted(doubt.as_ref())], call.span));
     }
     let lists: Vec<_> = arguments.iter().filter_map(|argument| super::list(argument).ok()).collect();
     if lists.len() > 1
@@ -108,8 +111,9 @@ pub(super) fn format_list(call: &Call) -> Outcome {
         let mut doubt = None;
         let mut pick = |argument: &Value| {
             let item = super::list(argument).map_or(argument, |list| &list.items[position]);
-            doubt = doubt.take().or_else(|| item.is_run().then(|| item.reason()));
-            item.optional().unwrap_or(item).clone()
+            doubt = doubt.take().or_else(|| item.presence().cloned());
+            let any = || if item.is_run() { item.any_element(item.reason(), call.span) } else { item.clone() };
+            item.optional().cloned().unwrap_or_else(any)
         };
         let picked: Vec<_> = arguments.iter().map(&mut pick).collect();
         Ok(format(call, &picked)?.doubted(doubt.as_ref()))

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::collections::texts;
 use super::{Call, map};
 use crate::eval::{Outcome, Stop, failed, index};
-use crate::value::{Kind, Map, Value};
+use crate::value::{Doubt, Kind, Map, Value};
 
 pub(super) fn call(call: &mut Call) -> Outcome<Option<Value>> {
     let span = call.span;
@@ -17,7 +17,7 @@ pub(super) fn call(call: &mut Call) -> Outcome<Option<Value>> {
         "keys" | "values" => {
             let map = call.map(0)?;
             // One unknown key leaves every position in doubt.
-            let doubt = map.vague().first().map(|(key, _)| key.reason());
+            let doubt = map.vague().first().map(|(key, _)| Doubt { repeats: true, ..Doubt::unnamed(key.reason()) });
             let side = |(key, value): &(Value, Value)| if call.name == "keys" { key.clone() } else { value.clone() };
             Value::list(map.pairs().map(|pair| side(pair).doubted(doubt.as_ref())).collect(), span)
         }
@@ -64,9 +64,10 @@ fn lookup(call: &mut Call) -> Outcome {
 fn merge(call: &Call) -> Outcome {
     let mut merged = Map::default();
     for argument in call.arguments.iter().filter(|argument| !argument.is_null()) {
-        let unknown = [(argument.to_run(), Value::unknown(argument.reason(), &argument.span))];
-        let pairs: Vec<_> =
-            if argument.is_opaque() { unknown.iter().collect() } else { map(argument)?.pairs().collect() };
+        let unknown = argument.is_opaque().then(|| {
+            (argument.to_run("keys"), Value::derived("values", &[argument], argument.reason(), &argument.span))
+        });
+        let pairs: Vec<_> = if unknown.is_some() { unknown.iter().collect() } else { map(argument)?.pairs().collect() };
         for (key, value) in pairs {
             call.evaluator.spend(if key.is_known() { 4 } else { 4 + merged.len() }, call.span)?;
             merged.overwrite(key.clone(), value.clone());

@@ -7,6 +7,7 @@ mod format;
 mod maps;
 mod numbers;
 mod strings;
+mod symbolic;
 
 use seatrial_source::Span;
 
@@ -24,15 +25,14 @@ struct Call<'a, 'e> {
 /// The functions of one family. `None` if the name is not among them.
 type Family = fn(&mut Call) -> Outcome<Option<Value>>;
 
-const FAMILIES: [Family; 6] =
-    [collections::call, maps::call, strings::call, encoding::call, files::call, numbers::call];
+const FAMILIES: [Family; 7] =
+    [symbolic::call, collections::call, maps::call, strings::call, encoding::call, files::call, numbers::call];
 
 pub(crate) fn call(evaluator: &mut Evaluator, name: &str, arguments: &[Value], span: &Span) -> Outcome {
     // These look at one element, however many there are.
     let is_shallow = ["lookup", "element", "templatefile"].contains(&name);
     let cost = |value: &Value| match &value.kind {
-        Kind::Map(map) if is_shallow => 1 + map.vague().len(),
-        Kind::List(_) if is_shallow => 1,
+        Kind::Map(_) | Kind::List(_) if is_shallow => 1 + value.cost_of_index(),
         Kind::List(list) if name == "length" => 1 + list.items.len() - list.fixed,
         _ => value.bulk().size,
     };
@@ -42,6 +42,12 @@ pub(crate) fn call(evaluator: &mut Evaluator, name: &str, arguments: &[Value], s
         if let Some(value) = family(&mut call)? {
             return Ok(value);
         }
+    }
+    match name {
+        // No two calls need agree.
+        "timestamp" | "plantimestamp" | "uuid" | "bcrypt" => evaluator.operands.add_id(None),
+        "abspath" | "pathexpand" => evaluator.operands.add_id(evaluator.home),
+        _ => {}
     }
     Err(Stop::Unknown(format!("the function `{name}` is not evaluated").into()))
 }

@@ -4,7 +4,7 @@ use regex_lite::{Captures, Regex, RegexBuilder};
 
 use super::{Call, format};
 use crate::eval::{Outcome, Stop, failed};
-use crate::value::{Kind, Map, Text, Value};
+use crate::value::{Hint, Kind, Map, Text, Value};
 
 pub(super) fn call(call: &mut Call) -> Outcome<Option<Value>> {
     let span = call.span;
@@ -20,7 +20,15 @@ pub(super) fn call(call: &mut Call) -> Outcome<Option<Value>> {
         "indent" => {
             let width = usize::try_from(call.whole(0)?).or_else(|_| failed("the indent must not be negative"))?;
             call.reserve(width)?;
-            substitute(call, &call.text(1)?, "\n", &call.string(&format!("\n{}", " ".repeat(width))))?
+            let mut value = call.text(1)?;
+            if let Kind::String(text) = &value.kind {
+                let indented = |hole: &Value| match hole.hint() {
+                    Some(Hint::NotEmpty | Hint::Coded(..)) => hole.clone(),
+                    _ => Value::derived("indent", &[hole, &call.arguments[0]], hole.reason(), &hole.span),
+                };
+                value = text.with_holes(indented).finish(&value.span);
+            }
+            substitute(call, &value, "\n", &call.string(&format!("\n{}", " ".repeat(width))))?
         }
         "lower" => call.string(&call.str(0)?.to_lowercase()),
         "upper" => call.string(&call.str(0)?.to_uppercase()),
@@ -38,6 +46,12 @@ pub(super) fn call(call: &mut Call) -> Outcome<Option<Value>> {
         "trim" => {
             let letters: std::collections::BTreeSet<_> = call.str(1)?.chars().collect();
             call.string(call.str(0)?.trim_matches(|letter| letters.contains(&letter)))
+        }
+        "trimprefix"
+            if let (Kind::String(text), Some(start)) = (&call.value(0)?.kind, call.value(1)?.as_str())
+                && text.prefix().starts_with(start) =>
+        {
+            text.after(start.len()).finish(span)
         }
         "trimprefix" | "trimsuffix" => {
             let (text, end) = (call.str(0)?, call.str(1)?);
@@ -113,6 +127,13 @@ fn trim_space(call: &Call) -> Outcome {
 
 fn replace(call: &Call) -> Outcome {
     let from = call.str(1)?;
+    if from == "https://"
+        && call.value(2)?.as_str() == Some("")
+        && !call.value(0)?.is_known()
+        && !call.value(0)?.bulk().has_secret
+    {
+        return Ok(call.value(0)?.unknown_host(call.span));
+    }
     let Some(pattern) = from.strip_prefix('/').and_then(|rest| rest.strip_suffix('/')) else {
         // A hole may hold what is to be replaced, or part of it.
         return substitute(call, &call.known(0).and(call.text(0))?, &from, &call.text(2)?);

@@ -197,8 +197,7 @@ impl Module {
             return Some(InputError::at(&block.header, format!("`{name}` is already declared at {}", earlier.header)));
         }
         // An argument replaces its namesake, and a nested block replaces all of its type.
-        let type_of =
-            |block: &Block| block.labels.first().filter(|_| block.kind == "dynamic").unwrap_or(&block.kind).clone();
+        let type_of = |block: &Block| block.written_type().to_owned();
         let given = block.body.attributes.iter().map(|attribute| attribute.name.clone());
         let replaced: BTreeSet<_> = given.chain(block.body.blocks.iter().map(type_of)).collect();
         earlier.body.attributes.retain(|attribute| !replaced.contains(&attribute.name));

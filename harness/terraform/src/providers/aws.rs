@@ -1,92 +1,118 @@
-//! The partition, region and account, and the ARNs that follow from names.
+//! The attributes of the AWS provider that follow from names, and its data sources that only compute.
 
-use seatrial_source::{Partition, Span};
+use seatrial_source::Span;
 
-use super::Site;
-use crate::Options;
-use crate::value::{Map, Text, Value};
+use super::{Location, ReadOtherwise, Site, eks};
+use crate::value::{Kind, Map, Value};
 
-pub(crate) struct Location {
-    region: Value,
-    account: Value,
-    partition: &'static str,
-    dns_suffix: &'static str,
+pub(super) fn complete(site: &Site, location: &Location, body: &mut Map) -> ReadOtherwise {
+    if site.kind == "aws_iam_openid_connect_provider" {
+        return oidc_provider(site, location, body);
+    }
+    computed(site, location).into_iter().flatten().for_each(|(name, value)| body.set(name, value));
+    None
 }
 
-impl Location {
-    pub(crate) fn new(region: Option<Value>, account: Option<Value>, default: &Options, span: &Span) -> Self {
-        let choose = |written: Option<Value>, default: &Option<String>, what: &str| {
-            let written = written.and_then(|value| value.to_text());
-            let unknown = || Value::unknown(format!("the provider does not name its AWS {what}"), span).to_text();
-            let default = default.as_ref().map(|text| Value::string(text, span));
-            written
-                .clone()
-                .filter(Value::is_known)
-                .or(default)
-                .or(written)
-                .or_else(unknown)
-                .unwrap_or(Value::null(span))
-        };
-        let region = choose(region, &default.region, "region");
-        let Partition { name: partition, dns_suffix, .. } = Partition::of(region.as_str().unwrap_or_default());
-        Self { region, account: choose(account, &default.account, "account"), partition, dns_suffix }
-    }
-
-    /// `arn:aws:iam::ACCOUNT:` and then the parts.
-    fn iam_arn(&self, parts: &[&Value], span: &Span) -> Value {
-        let mut arn = Text::default();
-        arn.push(&format!("arn:{}:iam::", self.partition), span);
-        arn.append(&self.account);
-        arn.push(":", span);
-        for part in parts {
-            arn.append(part);
-        }
-        arn.finish(span)
-    }
-}
-
-pub(super) fn complete(site: &Site, location: &Location, body: &mut Map) {
-    let span = site.span;
+fn computed(site: &Site, location: &Location) -> Option<Vec<(&'static str, Value)>> {
+    let (span, partition) = (site.span, location.partition.name);
     let text = |text: &str| Value::string(text, span);
-    let given = |name| body.get(name).filter(|value| !value.is_null()).cloned();
-    let later = |name| Value::unknown(format!("`{}.{name}` is known only after apply", site.address), span);
-    let computed = match (site.kind, site.is_data) {
+    let join = |parts: &[&Value]| Value::joined(parts, span);
+    let given = |name| site.arguments.get(name).cloned();
+    let later = |name| site.to.child(name).computed(span);
+    let part_of_arn = |part: &str| Value::derived(part, &[&later("arn")], later("arn").reason(), span);
+    Some(match (site.kind, site.is_data) {
         ("aws_partition", true) => {
-            let partition = text(location.partition);
-            vec![("id", partition.clone()), ("partition", partition), ("dns_suffix", text(location.dns_suffix))]
+            let suffix = location.partition.dns_suffix;
+            let reversed = text(&suffix.rsplit('.').collect::<Vec<_>>().join("."));
+            vec![
+                ("id", text(partition)),
+                ("partition", text(partition)),
+                ("dns_suffix", text(suffix)),
+                ("reverse_dns_prefix", reversed),
+            ]
         }
         ("aws_region", true) => {
-            let region = given("region").or_else(|| given("name")).unwrap_or_else(|| location.region.clone());
+            let region = location.clone().overridden(site.arguments.get("name")).region;
             vec![("id", region.clone()), ("name", region.clone()), ("region", region)]
         }
         ("aws_caller_identity", true) => {
             vec![("id", location.account.clone()), ("account_id", location.account.clone())]
         }
+        ("aws_service_principal", true) => {
+            let service = given("service_name")?;
+            // Elsewhere these differ by partition, and by the provider's version.
+            let special =
+                ["cloudhsm", "codedeploy", "config", "dms", "ec2", "elasticmapreduce", "logs", "s3", "workspaces"];
+            if !["aws", "aws-us-gov"].contains(&partition) && service.as_str().is_none_or(|it| special.contains(&it)) {
+                return None;
+            }
+            vec![("name", join(&[&service, &text(".amazonaws.com")])), ("suffix", text("amazonaws.com"))]
+        }
+        ("aws_arn", true) => {
+            let arn = given("arn")?;
+            let fields: Vec<_> = arn.as_str()?.strip_prefix("arn:")?.splitn(5, ':').map(text).collect();
+            let names = ["partition", "service", "region", "account", "resource"];
+            (fields.len() == names.len())
+                .then(|| names.into_iter().zip(fields).chain([("id", arn.clone())]).collect())?
+        }
         ("aws_iam_role" | "aws_iam_policy", false) => {
             let name = given("name").unwrap_or_else(|| {
-                let mut name = Text::default();
-                name.append(&given("name_prefix").unwrap_or_else(|| text("terraform-")));
-                name.push_hole(&later("name"));
-                name.finish(span)
+                let rest = Value::derived("suffix", &[&later("name")], later("name").reason(), span);
+                join(&[&given("name_prefix").unwrap_or_else(|| text("terraform-")), &rest])
             });
             let is_role = site.kind == "aws_iam_role";
             let path = given("path").unwrap_or_else(|| text("/"));
             let arn = location.iam_arn(&[&text(if is_role { "role" } else { "policy" }), &path, &name], span);
             vec![("id", if is_role { name.clone() } else { arn.clone() }), ("name", name), ("arn", arn)]
         }
-        ("aws_iam_openid_connect_provider", false) => {
-            let issuer = given("url").and_then(|url| Some(text(url.as_str()?.strip_prefix("https://")?)));
-            let arn = location.iam_arn(&[&text("oidc-provider/"), &issuer.unwrap_or_else(|| later("url"))], span);
+        ("aws_iam_role", true) => {
+            let name = given("name")?;
+            vec![("arn", location.iam_arn(&[&text("role/"), &part_of_arn("path"), &name], span)), ("id", name)]
+        }
+        // It may be the account's own, or one that AWS manages.
+        ("aws_iam_policy", true) if given("arn").is_none() => {
+            let name = given("name").filter(|name| !name.is_opaque())?;
+            let start = text(&format!("arn:{partition}:iam::"));
+            let arn = join(&[&start, &part_of_arn("owner"), &text(":policy/"), &part_of_arn("path"), &name]);
             vec![("id", arn.clone()), ("arn", arn)]
         }
-        ("aws_s3_bucket", _) => {
-            let Some(name) = given("bucket").and_then(|name| name.to_text()) else { return };
-            let mut arn = Text::default();
-            arn.push(&format!("arn:{}:s3:::", location.partition), span);
-            arn.append(&name);
-            vec![("id", name), ("arn", arn.finish(span))]
+        ("aws_eks_cluster", _) => {
+            let name = given("name")?.to_text()?;
+            let start = text(&format!("arn:{partition}:eks:"));
+            let arn = join(&[&start, &location.region, &text(":"), &location.account, &text(":cluster/"), &name]);
+            vec![("identity", eks::identity(&name, location, span)), ("arn", arn), ("id", name)]
         }
-        _ => Vec::new(),
+        ("aws_s3_bucket", _) => {
+            let name = given("bucket")?.to_text()?;
+            vec![("arn", join(&[&text(&format!("arn:{partition}:s3:::")), &name])), ("id", name)]
+        }
+        _ => return None,
+    })
+}
+
+/// The provider sets `url` to what IAM answers, which has no `https://`.
+fn oidc_provider(site: &Site, location: &Location, body: &mut Map) -> ReadOtherwise {
+    let span = site.span;
+    let (host, arn) = match (site.arguments.get("url"), site.arguments.get("arn")) {
+        (Some(url), _) => {
+            let host = host_of(url, span);
+            (Some(host.clone()), eks::provider_arn(&host, location, span))
+        }
+        (None, Some(arn)) => (after(arn, ":oidc-provider/"), arn.clone()),
+        (None, None) => return None,
     };
-    computed.into_iter().for_each(|(name, value)| body.set(name, value));
+    body.set("id", arn.clone());
+    body.set("arn", arn);
+    Some(("url", host?))
+}
+
+fn host_of(url: &Value, span: &Span) -> Value {
+    let starts = matches!(&url.kind, Kind::String(text) if text.prefix().starts_with("https://"));
+    let host = after(url, "https://").filter(|_| starts);
+    host.unwrap_or_else(|| if url.is_known() { url.clone() } else { url.unknown_host(span) })
+}
+
+fn after(value: &Value, marker: &str) -> Option<Value> {
+    let Kind::String(text) = &value.kind else { return None };
+    Some(text.after(text.literal().find(marker)? + marker.len()).finish(&value.span))
 }

@@ -1,6 +1,6 @@
 //! The Kubernetes objects that `kubernetes_*` and `kubectl_manifest` resources stand for.
 
-use seatrial_source::{Entry, Node, Span, Value};
+use seatrial_source::{Digest, Entry, Meaning, Node, Span, Symbol, Unknown, Value};
 
 use crate::Resource;
 
@@ -30,7 +30,7 @@ impl Resource {
     /// The kind is unknown for a type that stands for no one object. What a resource grants or asks for is unknown if
     /// the resource may not exist.
     pub fn manifest(&self) -> Option<Node> {
-        let unknown = |reason: String| Node::unknown(reason, self.span.clone());
+        let unknown = |reason: String| crate::Value::derived(&self.kind, &[&self.body], reason, &self.span).to_node();
         let mut object = match (self.kind.as_str(), self.is_data) {
             ("kubernetes_manifest", false) => self.body.get("manifest")?.to_node(),
             ("kubectl_manifest", false) => {
@@ -49,7 +49,9 @@ impl Resource {
         };
         for field in ["rules", "subjects", "spec"] {
             if let Some((doubt, written)) = self.doubt.as_ref().zip(object.get(field)) {
-                let doubted = Node::unknown(&**doubt, written.span.clone());
+                let id = doubt.id().zip(written.digest()).map(|(doubt, written)| Digest::of([doubt, written]));
+                let symbol = id.map(|id| Symbol::new(id, Meaning::Other));
+                let doubted = Node::new(Value::Unknown(Unknown { symbol, ..doubt.clone() }), written.span.clone());
                 set(&mut object, &[field], doubted);
             }
         }

@@ -1,48 +1,52 @@
 //! The attributes that providers compute, where they follow from the configuration alone.
 
 mod aws;
+pub(crate) mod eks;
 mod kubernetes;
+mod location;
 mod policy_document;
 
-pub(crate) use aws::Location;
 pub use kubernetes::kubernetes_object;
+pub(crate) use location::Location;
 use seatrial_source::Span;
 
 use crate::eval::{Evaluator, Outcome, Stop};
-use crate::value::{Map, Value};
+use crate::value::{Map, Recipe, Reference, Value};
 
 /// The resource instance that is being completed.
 pub(crate) struct Site<'a> {
     pub kind: &'a str,
     pub is_data: bool,
-    pub address: &'a str,
+    pub to: &'a Reference,
+    /// As they are written.
+    pub arguments: &'a Value,
     pub span: &'a Span,
     /// For the AWS provider.
     pub location: Option<Location>,
 }
 
-pub(crate) fn complete(evaluator: &mut Evaluator, site: &Site, body: &mut Map) -> Outcome<()> {
+/// An argument that other expressions read as another value than was written.
+pub(crate) type ReadOtherwise = Option<(&'static str, Value)>;
+
+pub(crate) fn complete(evaluator: &mut Evaluator, site: &Site, body: &mut Map) -> Outcome<ReadOtherwise> {
     let span = site.span;
     let given = |name| body.get(name).filter(|value| !value.is_null()).cloned();
     let is_private = body.pairs().any(|(_, value)| value.bulk().is_private);
     let (names, outcome): (&[_], _) = match (site.kind, site.is_data) {
-        ("aws_iam_policy_document", true) => {
-            let arguments = body.clone().finish(span);
-            (
-                &["json", "minified_json"],
-                policy_document::render(&arguments, &evaluator.loader.budget).map(|policy| policy.json().finish(span)),
-            )
-        }
+        ("aws_iam_policy_document", true) => (
+            &["json", "minified_json"],
+            policy_document::render(site.arguments, &evaluator.loader.budget).map(|policy| policy.json().finish(span)),
+        ),
         ("template_file", true) => {
             let variables = given("vars").map(|vars| vars.flattened().first().map_or(vars.clone(), |&one| one.clone()));
-            let Some(template) = given("template") else { return Ok(()) };
+            let Some(template) = given("template") else { return Ok(None) };
             (
                 &["rendered"],
                 evaluator.render_string(&template, &variables.unwrap_or_else(|| Map::default().finish(span))),
             )
         }
         ("local_file", true) => {
-            let Some(name) = given("filename") else { return Ok(()) };
+            let Some(name) = given("filename") else { return Ok(None) };
             (&["content"], crate::functions::call(evaluator, "file", &[name], span))
         }
         ("http", true) => {
@@ -50,21 +54,22 @@ pub(crate) fn complete(evaluator: &mut Evaluator, site: &Site, body: &mut Map) -
                 .filter(|url| !url.bulk().is_private)
                 .and_then(|url| Some(format!(" from {}", url.as_str()?)))
                 .unwrap_or_default();
-            let reason = format!("`{}` is downloaded{url} when Terraform runs", site.address);
-            (&["response_body", "body"], Err(Stop::Unknown(reason.into())))
+            let reason = format!("`{}` is downloaded{url} when Terraform runs", site.to.address);
+            let id = Recipe::new("download").value(site.arguments).finish();
+            let body = Value::unknown(reason, span).named(id).meaning(site.to.child("response_body").meaning());
+            (&["response_body", "body"], Ok(body))
         }
-        _ => {
-            if let Some(location) = &site.location {
-                aws::complete(site, location, body);
-            }
-            return Ok(());
-        }
+        _ => return Ok(site.location.as_ref().and_then(|location| aws::complete(site, location, body))),
     };
     let value = match outcome {
-        Err(Stop::Failed(cause)) => Value::unknown(format!("`{}` fails: {cause}", site.address), span),
+        Err(Stop::Failed(cause)) => Value::unknown(format!("`{}` fails: {cause}", site.to.address), span),
         Err(Stop::Unknown(reason)) => Value::unknown(reason, span),
         other => other?,
     };
+    let value = match value.bulk().is_nameless {
+        true => evaluator.stamp(&value, evaluator.operands.recipe(site.kind).value(site.arguments), span)?,
+        false => value,
+    };
     names.iter().for_each(|name| body.set(name, value.clone().private_if(is_private)));
-    Ok(())
+    Ok(None)
 }

@@ -6,7 +6,7 @@ use seatrial_source::Span;
 
 use crate::eval::{Outcome, failed};
 use crate::limits::Budget;
-use crate::value::{Kind, Map, Value};
+use crate::value::{Doubt, Kind, Map, Recipe, Value};
 
 /// A document that others are merged into.
 #[derive(Default)]
@@ -31,8 +31,8 @@ pub(super) fn render(arguments: &Value, budget: &Budget) -> Outcome {
     let version = arguments.get("version").cloned().unwrap_or_else(|| Value::string("2012-10-17", span));
     merged.header(Some(&version), arguments.get("policy_id"));
     let own = arguments.all("statement").into_iter().map(|block| match block.optional() {
-        Some(like) if !like.is_opaque() => statement(like).doubted(Some(&block.reason())),
-        _ if block.is_opaque() => block.to_run(),
+        Some(like) if !like.is_opaque() => statement(like).doubted(block.presence()),
+        _ if block.is_opaque() => block.to_run("statements"),
         _ => statement(block),
     });
     merged.statements(own.collect(), Clash::WithinFails, budget)?;
@@ -59,7 +59,7 @@ enum Clash {
 
 impl Merged {
     fn document(&mut self, text: &Value, overrides: bool, budget: &Budget) -> Outcome<()> {
-        let doubt = text.is_run().then(|| text.reason());
+        let doubt = text.presence();
         let text = text.optional().unwrap_or(text);
         if text.as_str() == Some("") {
             return Ok(());
@@ -71,8 +71,8 @@ impl Merged {
             self.header(document.get("Version"), document.get("Id"));
         }
         let each = |statement: &Value| match statement.is_opaque() && !statement.is_run() {
-            true => statement.to_run(),
-            false => statement.clone().doubted(doubt.as_ref()),
+            true => statement.to_run("elements").doubted(doubt),
+            false => statement.clone().doubted(doubt),
         };
         let statements = document.all("Statement").into_iter().map(each).collect();
         self.statements(statements, if overrides { Clash::Replaces } else { Clash::Fails }, budget)
@@ -135,7 +135,12 @@ impl Merged {
             for at in rivals {
                 let rival = self.statements[at].clone();
                 let reason = if statement.is_run() || !sid.is_known() { statement.reason() } else { rival.reason() };
-                self.statements[at] = rival.doubted(Some(&reason));
+                budget.spend(16, &statement.span)?;
+                let mut recipe = Recipe::new("not replaced");
+                let own = rival.optional().unwrap_or(&rival).get("Sid");
+                own.into_iter().fold(recipe.value(&sid), Recipe::value);
+                let id = statement.presence().iter().map(|doubt| doubt.id).fold(&mut recipe, Recipe::id).finish();
+                self.statements[at] = rival.doubted(Some(&Doubt { reason, id, repeats: false }));
             }
         }
         Ok(())
@@ -179,7 +184,7 @@ fn strings(block: &Value, argument: &str) -> Vec<Value> {
     fn one(value: &Value) -> Value {
         match (&value.kind, value.optional()) {
             (Kind::String(text), _) => text.replace("&{", &Value::string("${", &value.span)).finish(&value.span),
-            (_, Some(like)) => one(like).doubted(Some(&value.reason())),
+            (_, Some(like)) => one(like).doubted(value.presence()),
             (Kind::Unknown(_), _) => value.clone(),
             _ => value.to_text().unwrap_or_else(|| value.clone()),
         }
@@ -225,13 +230,13 @@ fn principals(blocks: &[&Value]) -> Option<Value> {
         return Some(Value::string("*", span));
     }
     if blocks.iter().all(|block| block.is_opaque()) {
-        return Some(Value::unknown(blocks[0].reason(), span));
+        return Some(Value::derived("principals", blocks, blocks[0].reason(), span));
     }
     let mut types = Groups::<Vec<Value>>::default();
     for block in blocks {
-        let doubt = block.is_run().then(|| block.reason());
+        let doubt = block.presence();
         let block = block.optional().unwrap_or(block);
-        let identifiers = strings(block, "identifiers").into_iter().map(|it| it.doubted(doubt.as_ref()));
+        let identifiers = strings(block, "identifiers").into_iter().map(|it| it.doubted(doubt));
         types.under(key(block, "type")).extend(identifiers);
     }
     Some(types.finish(span, Value::list))
@@ -241,7 +246,7 @@ fn conditions(blocks: &[&Value]) -> Option<Value> {
     let span = &blocks.first()?.span;
     // A further block may narrow the statement, or widen it by adding values to a key.
     if let Some(unknown) = blocks.iter().find(|block| block.is_opaque()) {
-        return Some(Value::unknown(unknown.reason(), &unknown.span));
+        return Some(Value::derived("conditions", blocks, unknown.reason(), &unknown.span));
     }
     let mut tests = Groups::<Groups<Vec<Value>>>::default();
     for block in blocks {

@@ -3,6 +3,7 @@
 mod json;
 mod lower;
 mod parse;
+mod shape;
 mod template;
 mod width;
 
@@ -95,6 +96,11 @@ pub(crate) struct For {
 }
 
 impl Block {
+    /// Its kind, or that of the blocks that a `dynamic` one gives.
+    pub(crate) fn written_type(&self) -> &str {
+        self.labels.first().filter(|_| self.kind == "dynamic").unwrap_or(&self.kind)
+    }
+
     /// Whether it is a variable or an output whose value Terraform does not show.
     pub(crate) fn is_sensitive(&self) -> bool {
         let is_on =

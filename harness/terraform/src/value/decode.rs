@@ -5,7 +5,7 @@ use std::ops::Range;
 use seatrial_source::{File, InputError, Node, Span, Value as Tree, parse_json, parse_yaml};
 
 use super::text::{Segment, part_of};
-use super::{Coding, Kind, Map, Text, Value};
+use super::{Coding, Hint, Kind, Map, Recipe, Text, Value};
 use crate::limits::DECODED_VALUES;
 
 /// A hole is parsed as its number between these, which no real text holds.
@@ -42,14 +42,32 @@ impl Value {
     }
 
     /// The one YAML document in a string. It is unknown if a hole leaves the structure in doubt.
-    pub(crate) fn decode_yaml(&self) -> Result<Value, InputError> {
+    ///
+    /// # Errors
+    /// If the value is known, and is not a string that holds one document of YAML.
+    pub fn decode_yaml(&self) -> Result<Value, InputError> {
         self.decode(Format::Yaml)
     }
 
     pub(crate) fn decode(&self, format: Format) -> Result<Value, InputError> {
+        if let Some(unknown) = self.lone_unknown() {
+            return Ok(unknown.parsed(format));
+        }
+        let value = self.decode_text(format)?;
+        let operation = || Recipe::new("decode").number(format as usize).value(self).finish();
+        Ok(if value.bulk().is_nameless { value.stamped(operation()) } else { value })
+    }
+
+    /// What an unknown holds, where it is the text of a whole value.
+    fn parsed(&self, format: Format) -> Value {
+        let operation = if format == Format::Json { "parse JSON" } else { "parse YAML" };
+        let written = self.decoded(Coding::Whole).cloned();
+        written.unwrap_or_else(|| Value::derived(operation, &[self], self.reason(), &self.span))
+    }
+
+    fn decode_text(&self, format: Format) -> Result<Value, InputError> {
         let text = match &self.kind {
             Kind::String(text) => text,
-            Kind::Unknown(_) => return Ok(Value::unknown(self.reason(), &self.span)),
             _ => return Err(InputError::at(&self.span, format!("expected a string, not {}", self.type_name()))),
         };
         let rendering = Rendering { is_private: self.bulk().is_private, ..Rendering::new(text, format) };
@@ -156,8 +174,11 @@ impl<'a> Rendering<'a> {
         let alone = text.strip_prefix(OPEN).and_then(|rest| rest.strip_suffix(CLOSE));
         let whole =
             alone.and_then(|inner| if format == Format::Json { inner.strip_prefix(WHOLE) } else { Some(inner) });
-        if let Some(whole) = whole.and_then(hole) {
-            return whole.decoded(Coding::Whole).or(whole.decoded(Coding::Escaped)).unwrap_or(whole).clone();
+        match whole.and_then(hole) {
+            Some(whole) if format == Format::Json => return whole.parsed(format),
+            Some(text) if matches!(text.hint(), Some(Hint::NotEmpty | Hint::Coded(Coding::Escaped, _))) => {}
+            Some(whole) => return whole.decoded(Coding::Whole).unwrap_or(whole).clone(),
+            None => {}
         }
         let (mut built, mut rest) = (Text::default(), text);
         while let Some((before, after)) = rest.split_once(OPEN)

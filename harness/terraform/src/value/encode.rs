@@ -33,6 +33,8 @@ impl Text {
         for segment in text.segments() {
             match segment {
                 Segment::Literal(text, _) => self.push(&escape(text), span),
+                // A name has nothing to escape.
+                Segment::Hole(hole) if matches!(hole.hint(), Some(Hint::NotEmpty)) => self.push_hole(hole),
                 Segment::Hole(hole) => self.push_hole(&hole.coded(Coding::Escaped)),
             }
         }
@@ -46,28 +48,10 @@ impl Value {
         text
     }
 
-    /// A text that equal values share, in which an attribute that is not known stands by its name.
-    pub(crate) fn signature(&self) -> Option<String> {
-        let text = self.json();
-        let segment = |segment| match segment {
-            Segment::Literal(text, _) => Some(text.to_owned()),
-            Segment::Hole(hole) => {
-                let fallback = hole
-                    .decoded(Coding::Whole)
-                    .or(hole.decoded(Coding::Escaped))
-                    .unwrap_or(hole)
-                    .fallback()
-                    .map_or(Some(String::new()), Value::signature)?;
-                Some(format!("<{:?}{fallback}>", hole.reference()?))
-            }
-        };
-        text.segments().map(segment).collect()
-    }
-
     fn coded(&self, coding: Coding) -> Value {
         let id = Recipe::new("json").number(coding as usize).value(self).finish();
         let coded = Value::hinted(self.reason(), Hint::Coded(coding, self.clone()), &self.span).named(id);
-        Value { reference: self.reference.clone(), ..coded }
+        Value { reference: self.reference.clone(), ..coded.meaning(self.meant()) }
     }
 
     /// The unknown that an encoder wrote in this way.

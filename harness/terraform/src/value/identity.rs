@@ -1,8 +1,10 @@
 //! What tells one value from another, whether or not it is known.
 
-use seatrial_source::{Digest, Digester, Meaning, Symbol};
+use std::sync::Arc;
 
-use super::{Kind, Value};
+use seatrial_source::{Digest, Digester, Meaning, Span, Symbol};
+
+use super::{Bulk, Hint, Kind, Unknown, Value};
 
 /// A digest of a value, or of what produces it. Equal ids are equal values.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -10,6 +12,8 @@ pub(crate) struct Id {
     pub digest: Digest,
     /// Whether a secret went into it, which someone who saw it could try to guess.
     pub is_secret: bool,
+    /// Whether it depends on which turn of a loop over an unknown collection is meant.
+    pub varies: bool,
 }
 
 impl Id {
@@ -23,6 +27,7 @@ impl Id {
 pub(crate) struct Recipe {
     digester: Digester,
     is_secret: bool,
+    varies: bool,
     is_whole: bool,
 }
 
@@ -30,7 +35,7 @@ impl Recipe {
     pub(crate) fn new(operation: &str) -> Self {
         let mut digester = Digester::default();
         digester.add(operation);
-        Self { digester, is_secret: false, is_whole: true }
+        Self { digester, is_secret: false, varies: false, is_whole: true }
     }
 
     pub(crate) fn text(&mut self, text: impl AsRef<[u8]>) -> &mut Self {
@@ -47,6 +52,7 @@ impl Recipe {
             Some(id) => {
                 self.digester.add(id.digest);
                 self.is_secret |= id.is_secret;
+                self.varies |= id.varies;
             }
             None => self.is_whole = false,
         }
@@ -58,13 +64,22 @@ impl Recipe {
     }
 
     pub(crate) fn finish(&self) -> Option<Id> {
-        self.is_whole.then(|| Id { digest: self.digester.finish(), is_secret: self.is_secret })
+        self.is_whole.then(|| Id { digest: self.digester.finish(), is_secret: self.is_secret, varies: self.varies })
     }
 }
 
 impl Value {
     /// That of a string or a collection is worked out once, however often it is shared.
     pub(crate) fn id(&self) -> Option<Id> {
+        let written = self.written_id();
+        match (self.origin(), self.hint()) {
+            (Some(to), _) => Recipe::new("resource").id(written).id(to.id()).finish(),
+            (_, Some(Hint::Fields(known))) => Recipe::new("module").id(written).value(known).finish(),
+            _ => written,
+        }
+    }
+
+    pub(crate) fn written_id(&self) -> Option<Id> {
         match &self.kind {
             Kind::Null => Recipe::new("null").finish(),
             Kind::Bool(flag) => Recipe::new("bool").number(usize::from(*flag)).finish(),
@@ -77,5 +92,53 @@ impl Value {
             Kind::Map(map) => map.id(),
             Kind::Unknown(unknown) => unknown.id,
         }
+    }
+
+    /// The unknown result of an operation.
+    pub(crate) fn derived(operation: &str, operands: &[&Value], reason: impl Into<Arc<str>>, span: &Span) -> Value {
+        let id = operands.iter().copied().fold(&mut Recipe::new(operation), Recipe::value).finish();
+        Value::unknown(reason, span).named(id)
+    }
+
+    /// Gives each unknown that has no id one of its own, made from that of the operation which gave this value.
+    pub(crate) fn stamped(&self, operation: Option<Id>) -> Value {
+        let mut count = 0;
+        let mut next = |id: Option<Id>| {
+            count += usize::from(id.is_none());
+            id.or_else(|| Recipe::new("part").id(operation).number(count).finish())
+        };
+        if operation.is_some() { self.renamed(|bulk| bulk.is_nameless, &mut next) } else { self.clone() }
+    }
+
+    /// Of what every element of an unknown collection is like, the one element that `which` picks.
+    pub(crate) fn picked(&self, which: Option<Id>) -> Value {
+        let mut own = |id: Option<Id>| match id {
+            Some(id) if id.varies => Recipe::new("picked").id(Some(id)).id(which).finish(),
+            other => other,
+        };
+        self.renamed(|bulk| bulk.varies, &mut own)
+    }
+
+    fn renamed(&self, is_wanted: fn(Bulk) -> bool, rename: &mut dyn FnMut(Option<Id>) -> Option<Id>) -> Value {
+        if !is_wanted(self.bulk()) {
+            return self.clone();
+        }
+        let mut inner = |value: &Value| value.renamed(is_wanted, rename);
+        let kind = match &self.kind {
+            Kind::String(text) => text.with_holes(inner).finish(&self.span).kind,
+            Kind::List(list) => Value::sequence(list.items.iter().map(inner).collect(), list.is_set, &self.span).kind,
+            Kind::Map(map) => map.mapped(inner).finish(&self.span).kind,
+            Kind::Unknown(it) => {
+                let mut hint = it.hint.clone();
+                hint.inner_mut().into_iter().for_each(|value| *value = inner(value));
+                if let Hint::Run(_, doubt) | Hint::OneIf(doubt) = &mut hint {
+                    doubt.id = rename(doubt.id);
+                }
+                Unknown::kind(it.reason.clone(), hint, rename(it.id), it.meaning.clone())
+            }
+            other => other.clone(),
+        };
+        let reference = self.reference.as_ref().map(|to| Arc::new(to.renamed(|id| id.and(rename(id)))));
+        Value { kind, reference, ..self.clone() }
     }
 }

@@ -1,20 +1,25 @@
 //! Terraform's values. Unlike a `Node`, one is cheap to clone, and remembers the resource that it was read from.
 
 mod decode;
+mod doubt;
 mod encode;
 mod identity;
 mod map;
+mod reference;
 mod sensitive;
 mod text;
 
 use std::sync::{Arc, OnceLock};
 
 pub(crate) use decode::Format;
+pub(crate) use doubt::Doubt;
 pub(crate) use encode::Coding;
 pub(crate) use identity::{Id, Recipe};
 pub(crate) use map::Map;
+pub(crate) use reference::Origin;
+pub use reference::Reference;
 use seatrial_source::{Entry, Meaning, Node, Span, Symbol};
-pub(crate) use text::Text;
+pub(crate) use text::{Segment, Text};
 
 /// An evaluated expression, with the place where it was written.
 #[derive(Debug, Clone)]
@@ -24,18 +29,6 @@ pub struct Value {
     pub(crate) reference: Option<Arc<Reference>>,
     /// Whether it was made from a variable file, which is where people keep passwords.
     pub(crate) is_private: bool,
-}
-
-/// The attribute of a resource that a value is.
-#[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Reference {
-    /// The resource instance's address.
-    pub address: String,
-    /// The names and indexes that lead from it to the value.
-    pub path: Vec<String>,
-    /// Whether it has been through `base64decode`.
-    pub decoded: bool,
 }
 
 #[derive(Debug, Clone)]
@@ -80,7 +73,11 @@ pub(crate) enum Hint {
     /// What `try` gives if the attribute turns out to be absent.
     Fallback(Value),
     /// In a collection: any number of elements, none included, each like this one.
-    Run(Option<Value>),
+    Run(Option<Value>, Doubt),
+    /// The number 1 if something is there, and else 0.
+    OneIf(Doubt),
+    /// An object that has at least the attributes of this one.
+    Fields(Value),
     /// It is this value, which is marked sensitive.
     Secret(Value),
     /// In a string: this unknown, as an encoder wrote it.
@@ -95,10 +92,21 @@ pub(crate) struct Bulk {
     pub known: bool,
     pub has_secret: bool,
     pub is_private: bool,
+    /// Whether an unknown in it has no id.
+    pub is_nameless: bool,
+    pub varies: bool,
 }
 
 impl Bulk {
-    const LEAF: Self = Self { size: 1, depth: 0, known: true, has_secret: false, is_private: false };
+    const LEAF: Self = Self {
+        size: 1,
+        depth: 0,
+        known: true,
+        has_secret: false,
+        is_private: false,
+        is_nameless: false,
+        varies: false,
+    };
 
     fn add(&mut self, inner: Bulk) {
         self.size = self.size.saturating_add(inner.size);
@@ -106,15 +114,31 @@ impl Bulk {
         self.known &= inner.known;
         self.has_secret |= inner.has_secret;
         self.is_private |= inner.is_private;
+        self.is_nameless |= inner.is_nameless;
+        self.varies |= inner.varies;
+    }
+}
+
+impl Hint {
+    fn inner_mut(&mut self) -> Option<&mut Value> {
+        match self {
+            Self::Fallback(inner) | Self::Secret(inner) | Self::Coded(_, inner) | Self::Fields(inner) => Some(inner),
+            Self::Run(like, _) => like.as_mut(),
+            Self::None | Self::AtLeast(_) | Self::NotEmpty | Self::OneIf(_) => None,
+        }
     }
 }
 
 impl Unknown {
-    fn kind(reason: Arc<str>, hint: Hint, id: Option<Id>, meaning: Meaning) -> Kind {
-        let mut bulk = Bulk { known: false, has_secret: matches!(hint, Hint::Secret(_)), ..Bulk::LEAF };
-        if let Hint::Fallback(inner) | Hint::Run(Some(inner)) | Hint::Secret(inner) | Hint::Coded(_, inner) = &hint {
-            bulk.add(inner.bulk());
-        }
+    fn kind(reason: Arc<str>, mut hint: Hint, id: Option<Id>, meaning: Meaning) -> Kind {
+        let mut bulk = Bulk {
+            known: false,
+            has_secret: matches!(hint, Hint::Secret(_)),
+            is_nameless: id.is_none(),
+            varies: id.is_some_and(|id| id.varies),
+            ..Bulk::LEAF
+        };
+        hint.inner_mut().into_iter().for_each(|inner| bulk.add(inner.bulk()));
         Kind::Unknown(Arc::new(Self { reason, hint, id, meaning, bulk }))
     }
 }
@@ -159,7 +183,7 @@ impl Value {
         let (mut known, others): (Vec<_>, Vec<_>) = Self::unified(items).into_iter().partition(Value::is_known);
         known.sort_by(Value::order);
         known.dedup_by(|left, right| left.order(right).is_eq());
-        known.extend(others);
+        known.extend(others.into_iter().map(|item| item.shuffled("set")));
         Self::sequence(known, true, span)
     }
 
@@ -194,12 +218,29 @@ impl Value {
         Self { kind: Unknown::kind(it.reason.clone(), it.hint.clone(), id, it.meaning.clone()), ..self }
     }
 
+    /// The same unknown, with what it stands for.
+    pub(crate) fn meaning(self, meaning: Meaning) -> Self {
+        let Kind::Unknown(it) = &self.kind else { return self };
+        Self { kind: Unknown::kind(it.reason.clone(), it.hint.clone(), it.id, meaning), ..self }
+    }
+
+    pub(crate) fn meant(&self) -> Meaning {
+        if let Kind::Unknown(it) = &self.kind { it.meaning.clone() } else { Meaning::Other }
+    }
+
+    /// The same unknown, as a string that is a name of something.
+    pub(crate) fn into_name(self) -> Self {
+        let Kind::Unknown(it) = &self.kind else { return self };
+        let hole = Self { kind: Unknown::kind(it.reason.clone(), Hint::NotEmpty, it.id, it.meaning.clone()), ..self };
+        hole.to_text().unwrap_or(hole)
+    }
+
     /// The same unknown, with a change to the value that it is like or falls back on.
     fn with_inner(&self, change: impl Fn(&Value) -> Value) -> Self {
         let Kind::Unknown(it) = &self.kind else { return self.clone() };
         let hint = match &it.hint {
             Hint::Fallback(inner) => Hint::Fallback(change(inner)),
-            Hint::Run(Some(inner)) => Hint::Run(Some(change(inner))),
+            Hint::Run(Some(inner), doubt) => Hint::Run(Some(change(inner)), doubt.clone()),
             _ => return self.clone(),
         };
         Self { kind: Unknown::kind(it.reason.clone(), hint, it.id, it.meaning.clone()), ..self.clone() }
@@ -207,20 +248,7 @@ impl Value {
 
     fn symbol(&self) -> Option<Symbol> {
         let Kind::Unknown(it) = &self.kind else { return None };
-        Some(it.id?.symbol(&it.meaning))
-    }
-
-    /// This element, if there is no doubt that it is there.
-    pub(crate) fn doubted(self, doubt: Option<&Arc<str>>) -> Self {
-        match doubt {
-            Some(reason) if !self.is_run() => Self::hinted(reason.clone(), Hint::Run(Some(self.clone())), &self.span),
-            _ => self,
-        }
-    }
-
-    /// Any number of elements, in place of a collection that is not known.
-    pub(crate) fn to_run(&self) -> Self {
-        Self::hinted(self.reason(), Hint::Run(None), &self.span)
+        Some(self.id()?.symbol(&it.meaning))
     }
 
     pub(crate) fn bulk(&self) -> Bulk {
@@ -231,7 +259,8 @@ impl Value {
             Kind::Map(map) => map.bulk,
             Kind::Unknown(unknown) => unknown.bulk,
         };
-        Bulk { is_private: bulk.is_private || self.is_private, ..bulk }
+        let varies = bulk.varies || self.origin().and_then(|to| to.origin.whole).is_some_and(|id| id.varies);
+        Bulk { is_private: bulk.is_private || self.is_private, varies, ..bulk }
     }
 
     pub(crate) fn hint(&self) -> Option<&Hint> {
@@ -251,7 +280,7 @@ impl Value {
     }
 
     pub(crate) fn is_run(&self) -> bool {
-        matches!(self.hint(), Some(Hint::Run(_)))
+        matches!(self.hint(), Some(Hint::Run(..)))
     }
 
     /// Why the first unknown part of it is unknown.
@@ -332,7 +361,7 @@ impl Value {
     /// Of an element that may be absent or repeated, what it is like when it is there.
     pub fn optional(&self) -> Option<&Value> {
         match self.hint()? {
-            Hint::Run(like) => like.as_ref(),
+            Hint::Run(like, _) => like.as_ref(),
             _ => None,
         }
     }

@@ -40,7 +40,7 @@ impl Text {
     }
 
     pub(super) fn standing_for(mut self, plain: &Value) -> Self {
-        self.bulk.add(Bulk { known: true, ..plain.bulk() });
+        self.bulk.add(Bulk { known: true, is_nameless: false, ..plain.bulk() });
         Self { plain: Some(Box::new(plain.clone())), ..self }
     }
 
@@ -112,7 +112,7 @@ impl Text {
         })
     }
 
-    pub(super) fn holes(&self) -> impl Iterator<Item = &Value> {
+    pub(crate) fn holes(&self) -> impl Iterator<Item = &Value> {
         self.pieces.iter().filter_map(|piece| match piece {
             Piece::Hole(hole) => Some(hole),
             Piece::Literal(..) => None,
@@ -179,6 +179,36 @@ impl Text {
         replaced
     }
 
+    /// With each hole replaced by a value, which may be known text.
+    pub(crate) fn with_holes(&self, mut change: impl FnMut(&Value) -> Value) -> Text {
+        let mut changed = Text::default();
+        for segment in self.segments() {
+            match segment {
+                Segment::Literal(text, span) => changed.push(text, span),
+                Segment::Hole(hole) => _ = changed.append(&change(hole)),
+            }
+        }
+        changed.bulk.is_private |= self.bulk.is_private;
+        changed
+    }
+
+    /// What follows so many bytes of literal text.
+    pub(crate) fn after(&self, mut skipped: usize) -> Text {
+        let mut rest = Text::default();
+        for segment in self.segments() {
+            match segment {
+                Segment::Literal(text, span) => {
+                    let from = skipped.min(text.len());
+                    rest.push(&text[from..], &part_of(span, text.len(), from, text.len()));
+                    skipped -= from;
+                }
+                Segment::Hole(hole) if skipped == 0 => rest.push_hole(hole),
+                Segment::Hole(_) => {}
+            }
+        }
+        rest
+    }
+
     /// Every hole, and the literal text within a range.
     pub(crate) fn cut(&self, kept: std::ops::Range<usize>) -> Text {
         let (mut cut, mut start) = (Text::default(), 0);
@@ -218,6 +248,25 @@ impl Value {
         let Kind::String(text) = &self.kind else { return None };
         let [Piece::Hole(hole), ..] = &text.pieces[..] else { return None };
         (text.holes().count() == 1).then(|| (hole, text.literal()))
+    }
+
+    /// Strings and unknowns, end to end.
+    pub(crate) fn joined(parts: &[&Value], span: &Span) -> Value {
+        let mut text = Text::default();
+        parts.iter().for_each(|part| _ = text.append(part));
+        text.finish(span)
+    }
+
+    /// The unknown that it is, as such or as the whole of a string.
+    pub(crate) fn lone_unknown(&self) -> Option<&Value> {
+        let hole = self.hole_and_rest().filter(|(_, rest)| rest.is_empty()).map(|(hole, _)| hole);
+        hole.or(self.is_opaque().then_some(self))
+    }
+
+    /// A URL of which too little is known, less `https://`. All who take that off get the same unknown.
+    pub(crate) fn unknown_host(&self, span: &Span) -> Value {
+        let host = Value::derived("host", &[self.lone_unknown().unwrap_or(self)], self.reason(), span);
+        Value::joined(&[&host], span)
     }
 
     /// The value as a string, which it keeps its reference through.

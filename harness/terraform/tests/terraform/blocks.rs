@@ -53,7 +53,7 @@ resource "t" "maybe" { count = var.u ? 1 : 0 }
     let configuration = root(&[("main.tf", source)]);
     let found: Vec<_> = configuration.resources().iter().map(|it| (it.address.as_str(), it.doubt.is_some())).collect();
     let each = [(r#"t.each["n0"]"#, false), (r#"t.each["n1"]"#, false)];
-    assert_eq!(found, [("t.two[0]", false), ("t.two[1]", false), each[0], each[1], ("t.maybe[*]", true)]);
+    assert_eq!(found, [("t.two[0]", false), ("t.two[1]", false), each[0], each[1], ("t.maybe[0]", true)]);
     assert_eq!(show(&configuration.resources()[3].body), r#"{"rule":[{"n":"n1"},{"n":7}]}"#);
 }
 

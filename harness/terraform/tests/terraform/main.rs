@@ -1,7 +1,10 @@
 //! The evaluator, from source text to values.
 
+mod aws;
 mod blocks;
 mod expressions;
+mod fillings;
+mod identity;
 mod limits;
 mod modules;
 mod policies;

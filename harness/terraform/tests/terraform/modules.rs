@@ -86,12 +86,13 @@ fn an_unread_modules_arguments_can_be_compared() {
             "variable \"u\" {{}}\nlocals {{ a = {local} }}\nmodule \"eks\" {{ source = \"a/b/c\" }}\n\
              module \"irsa\" {{\n source = \"a/b/d\"\n a = local.a\n}}\n"
         );
-        root(&[("main.tf", &source)]).module_calls.remove(1).arguments
+        root(&[("main.tf", &source)]).module_calls.remove(1).instances[0].arguments.digest()
     };
     assert_eq!(arguments("[1 + 1, module.eks.arn]").unwrap(), arguments("[2, \"${module.eks.arn}\"]").unwrap());
     assert_ne!(arguments("module.eks.arn"), arguments("module.eks.id"));
     assert_ne!(arguments("true"), arguments("false"));
-    assert_eq!(arguments("!var.u"), None);
+    assert_ne!(arguments("!var.u").unwrap(), arguments("var.u").unwrap());
+    assert_eq!(arguments("uuid()"), None);
 }
 
 #[test]
