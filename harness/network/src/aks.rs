@@ -3,6 +3,7 @@
 use seatrial_source::{Node, Span, Value};
 
 use crate::cidr::Cidr;
+use crate::identity::Identity;
 use crate::validator::bad_entry;
 use crate::{Exposure, Fault, Opening, Source, Target, Validator, Weight};
 
@@ -15,8 +16,11 @@ pub fn exposure(object: &str, span: &Span, ranges: Option<&Node>, private: bool,
     let place = ranges.map_or(span, |node| &node.span);
     let door = Opening::new(Target::Api, "API server", 443, place);
     let mut faults = Vec::new();
-    let mut openings: Vec<Opening> =
-        entries.iter().filter_map(|entry| Some(door.to(source(entry, &mut faults)?, SETTING, &entry.span))).collect();
+    let way = |entry: &Node| {
+        let identity = entry.as_unknown().and_then(Identity::of);
+        Some(Opening { identity, ..door.to(source(entry, &mut faults)?, SETTING, &entry.span) })
+    };
+    let mut openings: Vec<Opening> = entries.iter().filter_map(way).collect();
 
     let (known, most) = (entries.iter().filter_map(Node::as_str).count(), if vnet_integration { 2000 } else { 200 });
     if known > most {

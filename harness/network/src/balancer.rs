@@ -1,9 +1,10 @@
 //! The allow list of a workload's own load balancer.
 
-use seatrial_source::Node;
+use seatrial_source::{Node, Part, Unknown};
 
 use crate::address_set::WORLD;
 use crate::cidr::Cidr;
+use crate::identity::{self, Identity};
 use crate::service::SOURCE_RANGES_ANNOTATION;
 use crate::{Exposure, Opening, Source, Target};
 
@@ -24,9 +25,14 @@ pub fn exposure(object: String, node: &Node) -> Exposure {
         _ if has_none => Vec::new(),
         None => vec![door.to(Source::Range(WORLD[0]), "no allow list", &node.span)],
         Some((rule, entries)) => {
-            let ways =
-                entries.iter().flat_map(|entry| sources(entry).into_iter().map(|it| door.to(it, rule, &entry.span)));
-            ways.collect()
+            let fallback = node.at(&["metadata", "annotations", SOURCE_RANGES_ANNOTATION]).filter(|_| rule == FIELD);
+            // A type that is not known may be one without a load balancer.
+            let others: Vec<_> = fallback.into_iter().chain(kind.filter(|kind| kind.as_unknown().is_some())).collect();
+            let way = |(source, identity): (Source, Option<Identity>), entry: &Node| {
+                let identity = others.iter().fold(identity, |identity, other| identity?.beside(other.digest()));
+                Opening { identity, ..door.to(source, rule, &entry.span) }
+            };
+            entries.iter().flat_map(|entry| sources(entry).into_iter().map(|it| way(it, entry))).collect()
         }
     };
     Exposure::new(object, &node.span, &[Target::LoadBalancer], openings, Vec::new())
@@ -47,16 +53,20 @@ fn list(node: &Node) -> Option<(&'static str, &[Node])> {
     Some((name, std::slice::from_ref(node.at(&["metadata", "annotations", name]).filter(is_set)?)))
 }
 
-fn sources(entry: &Node) -> Vec<Source> {
-    if let Some(unknown) = entry.as_unknown() {
-        return vec![Source::unknown(unknown)];
-    }
+fn sources(entry: &Node) -> Vec<(Source, Option<Identity>)> {
     let source = |text: &str| match Cidr::parse(text) {
         Some(cidr) => Source::Range(cidr.range()),
         None => Source::Unknown(format!("`{text}` is no range of addresses")),
     };
+    if let Some(list) = entry.as_unknown() {
+        let one = |entry: Unknown| match &entry.parts[..] {
+            [Part::Text(text)] => (source(text), None),
+            _ => (Source::unknown(&entry), Identity::of(&entry)),
+        };
+        return identity::split(list).into_iter().map(one).collect();
+    }
     let texts = entry.as_str().unwrap_or(entry.kind()).split(',').map(str::trim);
-    texts.filter(|text| !text.is_empty()).map(source).collect()
+    texts.filter(|text| !text.is_empty()).map(|text| (source(text), None)).collect()
 }
 
 /// A port for the witness. The list is the same for all of them.

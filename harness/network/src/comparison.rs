@@ -5,7 +5,7 @@ use std::net::IpAddr;
 use std::ops::RangeInclusive;
 
 use crate::exposure::ports_text;
-use crate::{AddressSet, Exposure, Fault, Opening, Source, Target, Weight};
+use crate::{AddressSet, Exposure, Fault, Opening, Target, Weight};
 
 /// Addresses that one side lets in and the other does not.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -18,7 +18,7 @@ pub struct Shift {
     pub witness: (IpAddr, u16),
     /// What lets the witness in, on the side that does.
     pub opening: Opening,
-    /// Prefix lists and security groups of both sides, which may let these addresses in anyway.
+    /// Prefix lists, security groups and unknown entries of both sides, which may let these addresses in anyway.
     pub unless_in: Vec<String>,
 }
 
@@ -74,17 +74,17 @@ fn only_in(
         ways.flat_map(|way| way.addresses().ranges().to_vec()).collect()
     };
     let is_sure = |way: &&&Opening| way.doubt().is_none();
-    let is_named_in = |way: &Opening, ways: &[&Opening]| {
-        matches!(way.source, Source::Named(_))
-            && ways.iter().any(|other| other.source == way.source && other.internal == way.internal)
-    };
+    let is_named_in = |way: &Opening, ways: &[&Opening]| ways.iter().any(|other| way.is_twin_of(other));
 
     let (ours, theirs) = (union(&mut these.iter().filter(is_sure)), union(&mut others.iter().filter(is_sure)));
     let (shared, unshared): (Vec<_>, Vec<_>) = others.iter().copied().partition(|way| is_named_in(way, these));
     // A doubtful way of ours may let in more than they do, and one of theirs less than we do.
     let beyond = ours.without(&theirs);
-    let may_add =
-        these.iter().filter(|way| !is_named_in(way, others) && !way.addresses().without(&theirs).ranges().is_empty());
+    // A list that turns out empty lets everyone in, so it matters whether theirs is empty whenever ours is.
+    let may_open = !unshared.is_empty() && these.iter().all(|way| way.identity.is_some_and(|it| it.may_be_empty));
+    let may_add = these
+        .iter()
+        .filter(|way| (may_open || !is_named_in(way, others)) && !way.addresses().without(&theirs).ranges().is_empty());
     let may_lack = unshared.iter().filter(|way| beyond.without(&way.addresses()) != beyond);
     for way in may_add.chain(may_lack) {
         if let Some(reason) = way.doubt() {

@@ -8,6 +8,7 @@ use ipnet::IpNet;
 use seatrial_source::{Part, Span, Unknown};
 
 use crate::address_set::WORLD;
+use crate::identity::Identity;
 use crate::{AddressSet, Fault, Weight};
 
 /// What a client wants to reach.
@@ -94,18 +95,42 @@ pub struct Opening {
     /// Why it may stay open after it is taken out of the settings.
     pub lingers: Option<&'static str>,
     pub span: Span,
+    /// Of an unknown source.
+    pub(crate) identity: Option<Identity>,
 }
 
 impl Opening {
     /// A public TCP port with no source yet.
     pub(crate) fn new(target: Target, at: &'static str, port: u16, span: &Span) -> Self {
         let (source, rule, span) = (Source::Unknown(String::new()), String::new(), span.clone());
-        Self { source, target, at, protocols: "tcp", ports: port..=port, rule, internal: false, lingers: None, span }
+        Self {
+            source,
+            target,
+            at,
+            protocols: "tcp",
+            ports: port..=port,
+            rule,
+            internal: false,
+            lingers: None,
+            span,
+            identity: None,
+        }
     }
 
     /// The same door, opened to a source by a rule.
     pub(crate) fn to(&self, source: Source, rule: &str, span: &Span) -> Self {
         Self { source, rule: rule.to_owned(), span: span.clone(), ..self.clone() }
+    }
+
+    /// Whether both let in the same addresses, though the files do not say which.
+    pub(crate) fn is_twin_of(&self, other: &Self) -> bool {
+        let is_told_apart = match self.source {
+            Source::Named(_) => true,
+            Source::Unknown(_) => self.identity.is_some(),
+            Source::Range(_) | Source::PrivateNetwork => false,
+        };
+        // The reason counts too, since a caller may have put a doubt of its own there.
+        is_told_apart && (self.identity, &self.source, self.internal) == (other.identity, &other.source, other.internal)
     }
 
     /// The same door, with no filter.

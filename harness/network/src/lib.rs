@@ -11,6 +11,7 @@ mod comparison;
 mod exposure;
 mod fault;
 pub mod hypershift;
+mod identity;
 pub mod kops;
 pub mod pattern;
 mod read;

@@ -66,8 +66,7 @@ impl Authorizer {
 
     fn authorize_write(&self, user: &User, node: &Node, namespace: &str, how: Write) -> Result<(), Rejection> {
         let text = |path: &[&str]| node.at(path).and_then(Node::as_str).unwrap_or_default();
-        let unknown =
-            |path: &[&str]| node.at(path).and_then(|node| Some(Doubt::new(&node.as_unknown()?.reason, &node.span)));
+        let unknown = |path: &[&str]| node.at(path).and_then(|node| Some(Doubt::about(node.as_unknown()?, &node.span)));
         if let Some(doubt) = unknown(&["apiVersion"]).or_else(|| unknown(&["kind"])) {
             let may_do_anything = self.any_rule(user, "", |rule| rule.covers(EVERYTHING[0])).is_yes();
             return if may_do_anything { Ok(()) } else { Err(Rejection::Unknown(doubt)) };

@@ -7,8 +7,8 @@ use seatrial_source::{InputError, Node};
 
 use crate::aggregation::{self, Sources};
 use crate::object::Principal;
-use crate::text::Truth;
-use crate::{Binding, Object, Refusal, Role, Rule, Subject, User, Version, Wording};
+use crate::text::{Text, Truth};
+use crate::{Binding, Doubt, Object, Refusal, Role, Rule, Subject, User, Version, Wording};
 
 /// A cluster's RBAC. It starts with the bootstrap roles and bindings of its version.
 #[derive(Debug, Clone)]
@@ -143,7 +143,14 @@ impl Authorizer {
                 }
                 match key {
                     Some((namespace, name)) => drop(self.roles.entry(namespace).or_default().insert(name, role)),
-                    None => self.unplaced_roles.push(role),
+                    None => {
+                        let is_same = |own: &Text, other: &Text| own.equals_text(other).is_yes();
+                        let (meta, roles) = (&role.meta, &mut self.unplaced_roles);
+                        roles.retain(|it| {
+                            !(is_same(&it.meta.namespace, &meta.namespace) && is_same(&it.meta.name, &meta.name))
+                        });
+                        roles.push(role);
+                    }
                 }
             }
             Object::Binding(binding) => {
@@ -213,11 +220,15 @@ impl Authorizer {
         let exact = key.and_then(|(namespace, name)| self.role(namespace, name));
         // A ClusterRoleBinding finds no Role, even one with a ClusterRole's name.
         let exact = exact.filter(|role| binding.role.kind.is(role.meta.kind));
-        let candidates: Vec<&Arc<Role>> = match (key, exact) {
+        let mut candidates: Vec<&Arc<Role>> = match (key, exact) {
             (_, Some(_)) => Vec::new(),
             (Some(_), None) => self.unplaced_roles.iter().collect(),
             (None, None) => self.sorted_roles(),
         };
+        // A role with the very same unknown name is the one, whatever else that name may equal.
+        if candidates.iter().any(|role| binding.refers_to(role)) {
+            candidates.retain(|role| binding.refers_to(role));
+        }
         let possible = candidates.into_iter().map(|role| (role, binding.may_refer_to(role)));
         exact.map(|role| (role, Truth::Yes)).into_iter().chain(possible.filter(|(_, truth)| !truth.is_no()))
     }
@@ -252,6 +263,12 @@ impl Authorizer {
             roles.retain(|role| !role.meta.is_namespaced());
             Arc::new(aggregation::aggregate(&roles))
         })
+    }
+
+    /// Why it is not known which role a binding refers to.
+    pub(crate) fn role_doubt<'a>(&'a self, binding: &'a Binding) -> Option<&'a Doubt> {
+        let is_found = |(role, truth): (&Arc<Role>, Truth<'_>)| truth.is_yes() && role.aggregation.is_none();
+        binding.role.doubt().filter(|_| !self.roles_of(binding).any(is_found))
     }
 
     /// Whether a binding's role is known not to be here.

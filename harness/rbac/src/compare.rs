@@ -6,10 +6,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use seatrial_source::Span;
+use seatrial_source::{Digest, Digester, Span};
 
 use crate::aggregation::selects;
 use crate::danger::dangers;
+use crate::fill::Filler;
 use crate::object::{Meta, Principal, RoleRef};
 use crate::rule::{Right, Target};
 use crate::text::{Text, Truth};
@@ -56,9 +57,11 @@ pub struct Change {
 /// Compares what subjects may do. `admin`, `edit` and `view` count as subjects, and so does a role that the files
 /// bind to nobody, since its bindings may be elsewhere.
 pub fn compare(old: &Authorizer, new: &Authorizer) -> Changes {
-    let holders = stand_ins(old, new);
-    let [old, new] = [old, new].map(|side| {
-        let mut side = side.clone();
+    let mut filler = Filler::new([old, new]);
+    // The new side first, so that a gain gets the plainer of two placeholders.
+    let [new, old] = [new, old].map(|side| filler.cluster(side));
+    let holders = stand_ins(&old, &new);
+    let [old, new] = [old, new].map(|mut side| {
         for holder in &holders {
             if side.roles_of(holder).next().is_some() {
                 side.store(Object::Binding(Arc::clone(holder)));
@@ -67,8 +70,8 @@ pub fn compare(old: &Authorizer, new: &Authorizer) -> Changes {
         side
     });
     let mut doubts = Vec::new();
-    let gained = only_in(&new, &old, &mut doubts);
-    let lost = only_in(&old, &new, &mut doubts);
+    let gained = only_in(&new, &old, &filler, &mut doubts);
+    let lost = only_in(&old, &new, &filler, &mut doubts);
     let mut seen = BTreeSet::new();
     doubts.retain(|doubt| seen.insert(doubt.reason.clone()));
     Changes { gained, lost, doubts }
@@ -139,11 +142,10 @@ fn member(principal: &Principal, stranger: &str) -> User {
     }
 }
 
-fn only_in<'a>(side: &'a Authorizer, other: &'a Authorizer, doubts: &mut Vec<Doubt>) -> Vec<Change> {
-    let shared: BTreeSet<String> = uncertain(other).into_iter().map(|(signature, _)| signature).collect();
-    doubts.extend(
-        uncertain(side).into_iter().filter(|(signature, _)| !shared.contains(signature)).map(|(_, doubt)| doubt),
-    );
+fn only_in<'a>(side: &'a Authorizer, other: &'a Authorizer, filler: &Filler, doubts: &mut Vec<Doubt>) -> Vec<Change> {
+    let shared: BTreeSet<Digest> = uncertain(other).into_iter().filter_map(|(signature, _)| signature).collect();
+    let is_shared = |signature: &Option<Digest>| signature.is_some_and(|it| shared.contains(&it));
+    doubts.extend(uncertain(side).into_iter().filter(|(signature, _)| !is_shared(signature)).map(|(_, doubt)| doubt));
     let stranger = stranger(other);
     let mut changes: BTreeMap<(Principal, &str, Target<'_>), Change> = BTreeMap::new();
     for binding in side.bindings() {
@@ -151,10 +153,11 @@ fn only_in<'a>(side: &'a Authorizer, other: &'a Authorizer, doubts: &mut Vec<Dou
         let rules: Vec<_> = side.rules_of(binding).filter(|held| held.truth.is_yes()).collect();
         for (subject, principal) in binding.subjects.iter().filter_map(|subject| Some((subject, subject.principal()?)))
         {
-            let user = if stood_for(binding).is_some() {
-                User::new(subject.name.to_string(), None::<String>)
-            } else {
-                member(&principal, &stranger)
+            let user = match &principal {
+                _ if stood_for(binding).is_some() => User::new(subject.name.to_string(), None::<String>),
+                Principal::User(name) if filler.is_stranger(&principal) => User::new(name, None::<String>),
+                Principal::Group(group) if filler.is_stranger(&principal) => User::new(&stranger, [group]),
+                _ => member(&principal, &stranger),
             };
             let was_bound = other.bindings_of(&user, namespace).any(|(same, ..)| {
                 same.meta.namespace == binding.meta.namespace && !same.role.differs_from(&binding.role)
@@ -212,20 +215,27 @@ fn stranger(side: &Authorizer) -> String {
     witness::fresh_names("someone").find(|name| !taken.contains(name.as_str())).unwrap_or_default()
 }
 
-/// Every grant that turns on an unknown value, under a text that is equal for the same grant on the other side.
-fn uncertain(side: &Authorizer) -> Vec<(String, Doubt)> {
+/// Every grant that turns on an unknown value, with a digest that is equal for the same grant on the other side.
+fn uncertain(side: &Authorizer) -> Vec<(Option<Digest>, Doubt)> {
+    let aggregates = side.sorted_roles().into_iter().filter(|role| role.aggregation.is_some());
+    let aggregates = signature(aggregates.map(|role| selection(role)));
     let mut found = Vec::new();
     for binding in side.bindings() {
+        let role_doubt = side.role_doubt(binding);
+        let role = || texts([&binding.role.kind, &binding.role.name]);
         for subject in &binding.subjects {
-            let seat_doubt = subject.doubt().or(binding.meta.namespace.doubt()).or(binding.role.doubt());
-            let seat = || signature([&subject.kind, &subject.namespace, &subject.name, &binding.meta.namespace]);
+            let seat_doubt = subject.doubt().or(binding.meta.namespace.doubt()).or(role_doubt);
+            let seat = || texts([&subject.kind, &subject.namespace, &subject.name, &binding.meta.namespace]);
             if let Some(doubt) = seat_doubt {
-                found.push((seat() + &signature([&binding.role.kind, &binding.role.name]), doubt.clone()));
+                found.push((signature([seat(), role()]), doubt.clone()));
             }
             for held in side.rules_of(binding) {
                 if let Some(doubt) = seat_doubt.or(held.truth.doubt()).or(held.rule.doubt()) {
-                    let rule = held.rule.lists().map(|(_, list)| signature(list));
-                    found.push((format!("{}{rule:?}{}", seat(), doubt.reason), doubt.clone()));
+                    let rule = held.rule.lists().map(|(_, list)| texts(list));
+                    // The doubt is only the first of all that decides whether the rule is held.
+                    let route = held.truth.doubt().map(|doubt| [doubt.id, role(), selection(held.source), aggregates]);
+                    let all = rule.into_iter().chain([seat()]).chain(route.into_iter().flatten());
+                    found.push((signature(all), doubt.clone()));
                 }
             }
         }
@@ -233,9 +243,24 @@ fn uncertain(side: &Authorizer) -> Vec<(String, Doubt)> {
     found
 }
 
-fn signature<'a>(texts: impl IntoIterator<Item = &'a Text>) -> String {
-    let texts = texts.into_iter().map(|text| (text.to_string(), text.doubt().map(|doubt| &doubt.reason)));
-    format!("{:?}", texts.collect::<Vec<_>>())
+/// What decides which bindings and roles select a role, and which roles it selects.
+fn selection(role: &Role) -> Option<Digest> {
+    let selectors = role.aggregation.iter().flat_map(|aggregation| &aggregation.selectors).map(|selector| {
+        signature(selector.iter().map(|it| texts([&it.key, &it.operator].into_iter().chain(&it.values))))
+    });
+    let labels = role.labels.iter().flat_map(|(key, value)| [key, value]);
+    signature([texts([&role.meta.namespace, &role.meta.name]), texts(labels), signature(selectors)])
+}
+
+fn texts<'a>(texts: impl IntoIterator<Item = &'a Text>) -> Option<Digest> {
+    signature(texts.into_iter().map(Text::id))
+}
+
+/// `None` if any part has no identity.
+fn signature(parts: impl IntoIterator<Item = Option<Digest>>) -> Option<Digest> {
+    let mut digester = Digester::default();
+    parts.into_iter().try_for_each(|part| part.map(|part| digester.add(part)))?;
+    Some(digester.finish())
 }
 
 impl Change {

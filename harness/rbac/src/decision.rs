@@ -161,7 +161,7 @@ impl Authorizer {
         namespace: &str,
         test: impl Fn(&'a Rule) -> Truth<'a>,
     ) -> Truth<'a> {
-        let through = |binding: &'a Binding| match binding.role.doubt() {
+        let through = |binding: &'a Binding| match self.role_doubt(binding) {
             // It may name a role that only the cluster has.
             Some(doubt) => Truth::Maybe(doubt),
             None => Truth::any(self.rules_of(binding).map(|held| held.truth.and(|| test(held.rule)))),

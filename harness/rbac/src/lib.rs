@@ -16,6 +16,7 @@ mod bootstrap;
 mod compare;
 mod danger;
 mod decision;
+mod fill;
 mod lint;
 mod nearest;
 mod object;

@@ -101,11 +101,14 @@ impl Object {
     /// Whether two versions of one object have the same rules, selectors, role and subjects.
     pub(crate) fn grants_the_same(&self, other: &Self) -> bool {
         let selectors = |role: &Role| role.aggregation.as_ref().map(|aggregation| aggregation.selectors.clone());
-        let subjects = |binding: &Binding| binding.subjects.iter().map(ToString::to_string).collect::<Vec<_>>();
+        let subjects = |binding: &Binding| {
+            let account = |subject: &Subject| subject.kind.is("ServiceAccount").then(|| subject.namespace.clone());
+            Vec::from_iter(binding.subjects.iter().map(|it| (it.kind.clone(), account(it), it.name.clone())))
+        };
         match (self, other) {
             (Self::Role(own), Self::Role(other)) => own.rules == other.rules && selectors(own) == selectors(other),
             (Self::Binding(own), Self::Binding(other)) => {
-                !own.role.differs_from(&other.role) && subjects(own) == subjects(other)
+                own.role.kind == other.role.kind && own.role.name == other.role.name && subjects(own) == subjects(other)
             }
             _ => false,
         }

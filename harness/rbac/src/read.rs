@@ -202,10 +202,7 @@ impl Reader {
     fn string(&mut self, node: &Node, what: &str) -> Text {
         match &node.value {
             Value::String(text) => return Text::Known(text.clone()),
-            Value::Unknown(unknown) => {
-                let doubt = Doubt { parts: unknown.parts.clone(), ..Doubt::new(&unknown.reason, &node.span) };
-                return Text::Unknown(Arc::new(doubt));
-            }
+            Value::Unknown(unknown) => return Text::Unknown(Arc::new(Doubt::about(unknown, &node.span))),
             Value::Null => {}
             _ => self.wrong(node, what, "a string"),
         }

@@ -132,7 +132,7 @@ impl Rule {
     fn has_name(&self, name: Option<&str>) -> Truth<'_> {
         // An unknown with no form may stand for no element at all, and then the rule has no limit.
         let unlimited = Truth::all(self.resource_names.iter().map(|own| match own.doubt() {
-            Some(doubt) if doubt.parts.is_empty() => Truth::Maybe(doubt),
+            Some(doubt) if doubt.unknown.parts.is_empty() => Truth::Maybe(doubt),
             _ => Truth::No,
         }));
         unlimited

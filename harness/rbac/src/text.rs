@@ -3,7 +3,7 @@
 use std::fmt::{self, Write};
 use std::sync::Arc;
 
-use seatrial_source::{Part, Span};
+use seatrial_source::{Digest, Part, Span, Unknown};
 
 /// A value that is not known, on which an answer turns.
 #[derive(Debug, Clone)]
@@ -12,20 +12,33 @@ pub struct Doubt {
     /// Why it is not known, as a clause.
     pub reason: String,
     pub span: Span,
-    /// The form of the string. Without parts it may be anything, or in a list any number of strings.
-    pub(crate) parts: Vec<Part>,
+    /// Without parts it may be anything, or in a list any number of strings.
+    pub(crate) unknown: Box<Unknown>,
+    /// Doubts with one id are about one value.
+    pub(crate) id: Option<Digest>,
 }
 
 impl Doubt {
+    /// One that arises in the cluster and not from a value, so that its reason says all there is to it.
     pub(crate) fn new(reason: impl Into<String>, span: &Span) -> Self {
-        Self { reason: reason.into(), span: span.clone(), parts: Vec::new() }
+        let unknown = Unknown::new(reason);
+        Self { id: Some(Digest::of(["reason", &unknown.reason])), ..Self::about(&unknown, span) }
+    }
+
+    pub(crate) fn about(unknown: &Unknown, span: &Span) -> Self {
+        Self {
+            reason: unknown.reason.clone(),
+            span: span.clone(),
+            id: unknown.id(),
+            unknown: Box::new(unknown.clone()),
+        }
     }
 
     /// Whether the holes can be filled so as to give this text.
     fn admits(&self, text: &str) -> bool {
         let mut rest = text;
-        let mut after_hole = self.parts.is_empty();
-        let mut parts = self.parts.iter().peekable();
+        let mut after_hole = self.unknown.parts.is_empty();
+        let mut parts = self.unknown.parts.iter().peekable();
         while let Some(part) = parts.next() {
             let Part::Text(piece) = part else {
                 after_hole = true;
@@ -47,10 +60,10 @@ impl Doubt {
     }
 }
 
-/// The same expression on both sides of a change is the same value, wherever it stands.
+/// An unknown without an identity equals nothing, not even itself.
 impl PartialEq for Doubt {
     fn eq(&self, other: &Self) -> bool {
-        self.reason == other.reason && self.parts == other.parts
+        self.id.is_some() && self.id == other.id
     }
 }
 
@@ -76,6 +89,14 @@ impl Text {
         }
     }
 
+    /// Equal for equal texts.
+    pub(crate) fn id(&self) -> Option<Digest> {
+        match self {
+            Self::Known(text) => Some(Digest::of(["known", text])),
+            Self::Unknown(doubt) => doubt.id,
+        }
+    }
+
     /// Whether it is known to be this text.
     pub(crate) fn is(&self, text: &str) -> bool {
         self.known() == Some(text)
@@ -93,6 +114,8 @@ impl Text {
         match (self, other) {
             (_, Self::Known(text)) => self.equals(text),
             (Self::Known(text), _) => other.equals(text),
+            // The server generates another name each time.
+            (Self::Unknown(doubt), _) if self == other && doubt.unknown.id().is_some() => Truth::Yes,
             (Self::Unknown(doubt), _) => Truth::Maybe(doubt),
         }
     }
@@ -104,10 +127,16 @@ impl Text {
         };
         let parts = pieces.iter().flat_map(|piece| match piece {
             Self::Known(text) => vec![Part::Text(text.clone())],
-            Self::Unknown(doubt) if doubt.parts.is_empty() => vec![Part::Hole],
-            Self::Unknown(doubt) => doubt.parts.clone(),
+            Self::Unknown(doubt) if doubt.unknown.parts.is_empty() => {
+                vec![doubt.unknown.symbol.clone().map_or(Part::Hole, Part::Symbol)]
+            }
+            Self::Unknown(doubt) => doubt.unknown.parts.clone(),
         });
-        Self::Unknown(Arc::new(Doubt { parts: parts.collect(), ..doubt.clone() }))
+        let id = pieces.iter().map(|piece| piece.id()).collect::<Option<Vec<_>>>().map(Digest::of);
+        Self::Unknown(Arc::new(Doubt {
+            id,
+            ..Doubt::about(&Unknown::string(&doubt.reason, parts.collect()), &doubt.span)
+        }))
     }
 }
 
@@ -119,14 +148,16 @@ impl From<&str> for Text {
 
 impl fmt::Display for Text {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Known(text) => f.write_str(text),
-            Self::Unknown(doubt) if doubt.parts.is_empty() => f.write_str("<unknown>"),
-            Self::Unknown(doubt) => doubt.parts.iter().try_for_each(|part| match part {
-                Part::Text(text) => f.write_str(text),
-                Part::Hole | Part::Symbol(_) => f.write_str("<unknown>"),
-            }),
-        }
+        let unknown = match self {
+            Self::Known(text) => return f.write_str(text),
+            Self::Unknown(doubt) => &doubt.unknown,
+        };
+        let whole = [unknown.symbol.clone().map_or(Part::Hole, Part::Symbol)];
+        (if unknown.parts.is_empty() { &whole[..] } else { &unknown.parts }).iter().try_for_each(|part| match part {
+            Part::Text(text) => f.write_str(text),
+            Part::Symbol(symbol) => f.write_str(&unknown.placeholder(symbol)),
+            Part::Hole => f.write_str("<unknown>"),
+        })
     }
 }
 
@@ -245,7 +276,7 @@ mod tests {
             Some(before) => vec![Part::Text(before.into()), Part::Hole],
             None => vec![Part::Text(piece.into())],
         });
-        let doubt = Doubt { parts: parts.collect(), ..Doubt::new("", &File::new("", "").span(0..0)) };
+        let doubt = Doubt::about(&Unknown::string("", parts.collect()), &File::new("", "").span(0..0));
         assert_eq!(doubt.admits(text), admitted);
     }
 

@@ -1,5 +1,6 @@
 //! The GitHub Action and the pre-commit hook, on merge commits that the tests make.
 
+#![cfg(test)]
 #![cfg(unix)]
 
 use std::os::unix::fs::PermissionsExt;

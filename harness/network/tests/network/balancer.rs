@@ -1,5 +1,5 @@
 use seatrial_network::{Source, Target, balancer, compare};
-use seatrial_source::{Node, Part, Unknown, Value};
+use seatrial_source::{Digest, Meaning, Node, Part, Symbol, Unknown, Value};
 
 use crate::support::{answer, ways, with_unknowns, yaml};
 
@@ -45,6 +45,44 @@ fn a_list_that_is_dropped_lets_in_the_rest() {
     let difference = compare(Some(&old), Some(&new));
     let [shift] = &difference.gained[..] else { panic!("{difference:?}") };
     assert_eq!((shift.addresses.ranges(), shift.witness.1), (&["128.0.0.0/1".parse().unwrap()][..], 8443));
+}
+
+/// An Ingress with this list, in which a lone letter is a symbol, and `?` a hole.
+fn partly_known(list: &str) -> seatrial_network::Exposure {
+    fn put(node: &mut Node, list: &Unknown) {
+        match &mut node.value {
+            Value::Map(entries) => entries.iter_mut().for_each(|entry| put(&mut entry.value, list)),
+            Value::String(text) if text == "here" => node.value = Value::Unknown(list.clone()),
+            _ => {}
+        }
+    }
+    let part = |text: &str| match text {
+        "?" => Part::Hole,
+        "a" | "b" => Part::Symbol(Symbol::new(Digest::of([text]), Meaning::Other)),
+        _ => Part::Text(text.into()),
+    };
+    let mut node = workload("Ingress", "INBOUND: here", "");
+    put(&mut node, &Unknown::string("why", list.split(' ').map(part).collect()));
+    balancer::exposure("i".into(), &node)
+}
+
+#[test]
+fn unknown_entries_are_the_same_only_by_identity() {
+    for (old, new, gains, is_in_doubt) in [
+        ("a", "a", 0, false),
+        ("a , b", "b , a", 0, false),
+        ("a /32,10.0.0.0/8", "a /32", 0, false),
+        ("a /32", "a /32,0.0.0.0/0", 1, false),
+        ("a /32", "a /8", 0, true),
+        ("a", "b", 0, true),
+        ("?", "?", 0, true),
+        // If `a` is empty, the shorter list lets everyone in.
+        ("a ,10.0.0.0/8", "a", 0, true),
+        ("a", "a ,10.0.0.0/8", 1, true),
+    ] {
+        let difference = compare(Some(&partly_known(old)), Some(&partly_known(new)));
+        assert_eq!((difference.gained.len(), !difference.doubts.is_empty()), (gains, is_in_doubt), "{old} to {new}");
+    }
 }
 
 #[test]

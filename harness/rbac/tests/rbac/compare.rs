@@ -30,7 +30,9 @@ fn rule(verbs: &str, rest: &str) -> String {
 #[case::url("{verbs: [get], nonResourceURLs: ['/a/*']}".into(), "{verbs: [get], nonResourceURLs: ['/a/b']}".into(), &["- User alice: get /a/*"])]
 #[case::everyone_has_it(String::new(), "{verbs: [get], nonResourceURLs: [/version]}".into(), &[])]
 #[case::unknown(String::new(), rule("get", "resources: '?'"), &["? `var.x` is not set"])]
-#[case::same_unknown(rule("get", "resources: '?'"), rule("get", "resources: '?'"), &[])]
+#[case::same_symbol(rule("get", "resources: '?a'"), rule("get", "resources: '?a'"), &[])]
+#[case::other_symbol(rule("get", "resources: '?a'"), rule("get", "resources: '?b'"), &["? `var.x` is not set"])]
+#[case::no_identity(rule("get", "resources: '?'"), rule("get", "resources: '?'"), &["? `var.x` is not set"])]
 fn compares_rules_by_meaning(#[case] old: String, #[case] new: String, #[case] expected: &[&str]) {
     assert_eq!(changes(&alice_with(&old), &alice_with(&new)), expected);
 }
@@ -58,6 +60,45 @@ const ACCOUNT: &str = "{kind: ServiceAccount, name: s, namespace: a}";
 #[case::to_anyone(bound("RoleBinding", "r", &format!("{ACCOUNT}, {{kind: Group, name: '?'}}")), &["? `var.x` is not set"])]
 fn compares_bindings_by_meaning(#[case] new: String, #[case] expected: &[&str]) {
     assert_eq!(changes(&bound("RoleBinding", "r", ACCOUNT), &new), expected);
+}
+
+const GROUP: &str = "[{kind: Group, name: '?a'}]";
+
+fn to(subjects: &str, role: &str) -> String {
+    bound("RoleBinding", role, "").replace("subjects: []", &format!("subjects: {subjects}"))
+}
+
+#[rstest]
+#[case::same(to(GROUP, "r"), to(GROUP, "r"), &[])]
+#[case::same_role_elsewhere(to(GROUP, "elsewhere"), to(GROUP, "elsewhere"), &[])]
+#[case::same_unknown_role(to(GROUP, "'?r'"), to(GROUP, "'?r'"), &[])]
+#[case::other_unknown_role(to(GROUP, "'?r'"), to(GROUP, "'?s'"), &["? `var.x` is not set"])]
+#[case::swapped(
+    to(GROUP, "r"),
+    to("[{kind: Group, name: '?b'}]", "r"),
+    &["+ Group <var.x>: get pods in namespace a", "- Group <var.x #2>: get pods in namespace a"])]
+#[case::a_name_that_looks_the_same(
+    to("[{kind: Group, name: <var.x>}]", "r"),
+    to(GROUP, "r"),
+    &["+ Group <var.x #2>: get pods in namespace a", "- Group <var.x>: get pods in namespace a"])]
+#[case::another_beside_it(to(GROUP, "r"), to("[{kind: Group, name: '?a'}, {kind: User, name: u}]", "r"), &["+ User u: get pods in namespace a"])]
+#[case::more_for_it(to(GROUP, "r"), to(GROUP, "r").replace("nodes", "secrets"), &["+ Group <var.x>: get secrets in namespace a"])]
+#[case::more_for_a_list(to("'?a'", "r"), to("'?a'", "r").replace("nodes", "secrets"), &["+ Subject <var.x>: get secrets in namespace a"])]
+fn unknown_subjects_are_the_same_only_by_identity(#[case] old: String, #[case] new: String, #[case] expected: &[&str]) {
+    assert_eq!(changes(&old, &new), expected);
+}
+
+#[test]
+fn a_binding_finds_the_role_with_its_own_unknown_name_and_namespace() {
+    let side = |verbs: &str| {
+        format!(
+            "{{kind: Role, metadata: {{name: '?r', namespace: '?n'}}, rules: [{}]}}
+             {{kind: RoleBinding, metadata: {{name: b, namespace: '?n'}}, roleRef: {{kind: Role, name: '?r'}}, subjects: [{{kind: User, name: u}}]}}",
+            rule(verbs, "resources: [pods]")
+        )
+    };
+    assert_eq!(changes(&side("get"), &side("get")), [""; 0]);
+    assert_eq!(changes(&side("get"), &side("get, list")), ["+ User u: list pods in namespace <var.x>"]);
 }
 
 #[test]

@@ -10,9 +10,9 @@ mod observed;
 mod properties;
 
 use seatrial_rbac::{Authorizer, Loaded, Version};
-use seatrial_source::{File, Node, Value, parse_yaml};
+use seatrial_source::{Digest, File, Meaning, Node, Symbol, Unknown, Value, parse_yaml};
 
-/// One object a line, without its `apiVersion`. The string `?` is an unknown value.
+/// One object a line, without its `apiVersion`. The string `?` is an unknown value, and `?a` is the symbol `a`.
 fn nodes(yaml: &str) -> Vec<Node> {
     let documents =
         yaml.lines().map(|line| line.trim().replacen('{', "{apiVersion: rbac.authorization.k8s.io/v1, ", 1));
@@ -25,6 +25,10 @@ fn nodes(yaml: &str) -> Vec<Node> {
 fn forget(node: &mut Node) {
     match &mut node.value {
         Value::String(text) if text == "?" => *node = Node::unknown("`var.x` is not set", node.span.clone()),
+        Value::String(text) if text.starts_with('?') => {
+            let symbol = Some(Symbol::new(Digest::of([text]), Meaning::Other));
+            node.value = Value::Unknown(Unknown { symbol, ..Unknown::new("`var.x` is not set") });
+        }
         Value::List(items) => items.iter_mut().for_each(forget),
         Value::Map(entries) => entries.iter_mut().for_each(|entry| forget(&mut entry.value)),
         _ => {}
