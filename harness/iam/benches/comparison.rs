@@ -20,7 +20,7 @@ struct Tally {
 }
 
 fn main() -> Result<()> {
-    let Some(corpus) = seatrial_testkit::corpus("iam") else { return Ok(()) };
+    let corpus = seatrial_testkit::corpus("iam");
     let mut tally = Tally::default();
     let mut last: Option<(Value, PolicySet)> = None;
     for line in

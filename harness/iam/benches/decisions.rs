@@ -19,7 +19,7 @@ const TAGS: [Option<&str>; 3] =
 const REFUSED: [&str; 3] = ["ec2:RunInstances", "s3:GetObject", "elasticloadbalancing:DescribeAccountLimits"];
 
 fn main() -> Result<(), Box<dyn Error>> {
-    let Some(path) = seatrial_testkit::corpus("policies/lbc/v2.13.0.json") else { return Ok(()) };
+    let path = seatrial_testkit::corpus("policies/lbc/v2.13.0.json");
     let text = std::fs::read_to_string(path)?;
     let ours = PolicySet::from(
         Policy::from_json("policy", &text, PolicyKind::Identity).map_err(|errors| format!("{errors:?}"))?,

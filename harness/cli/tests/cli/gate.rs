@@ -149,8 +149,9 @@ fn covers_says_what_upstream_allows_and_this_does_not() {
 }
 
 #[test]
+#[ignore = "needs SEATRIAL_CORPUS"]
 fn the_bump_of_the_real_module() {
-    let Some(inputs) = corpus("inputs") else { return };
+    let inputs = corpus("inputs");
     let plan = |name: &str| inputs.join(format!("irsa-{name}.plan.json")).display().to_string();
     let (old, new, unknown) = (plan("v5.55.0"), plan("v5.56.0"), plan("v5.55.0-unknown"));
     let json = seatrial(&["gate", &old, &new, "--controller=lbc@2.13.4", "--format=json"]).exits(0).json();
@@ -167,8 +168,9 @@ fn the_bump_of_the_real_module() {
 }
 
 #[test]
+#[ignore = "needs SEATRIAL_CORPUS"]
 fn only_the_controller_moves_under_a_real_policy() {
-    let Some(policy) = corpus("policies/downstream/eksctl-v0.191.0.json") else { return };
+    let policy = corpus("policies/downstream/eksctl-v0.191.0.json");
     let policy = policy.to_str().unwrap();
     seatrial(&["gate", policy, policy, "--from-controller=lbc@2.8.2", "--controller=lbc@2.9.2"])
         .exits(1)
@@ -177,8 +179,9 @@ fn only_the_controller_moves_under_a_real_policy() {
 }
 
 #[test]
+#[ignore = "needs SEATRIAL_CORPUS"]
 fn only_a_condition_is_dropped_from_upstreams_policy() {
-    let Some(path) = corpus("policies/lbc/v2.13.0.json") else { return };
+    let path = corpus("policies/lbc/v2.13.0.json");
     let mut policy: Value = serde_json::from_slice(&std::fs::read(&path).unwrap()).unwrap();
     let statement = json!({ "Effect": "Allow", "Action": "elasticloadbalancing:DeleteLoadBalancer", "Resource": "*" });
     policy["Statement"].as_array_mut().unwrap().push(statement);

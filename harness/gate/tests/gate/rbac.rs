@@ -109,9 +109,10 @@ spec:
 }
 
 #[test]
+#[ignore = "needs SEATRIAL_CORPUS"]
 fn upstreams_roles_lack_only_the_oidc_secret() {
-    let Some(chart) = corpus("rbac/aws-load-balancer-controller/v3.5.0.yaml") else { return };
-    let Some(bare) = corpus("policies/lbc/rbac/role.yaml") else { return };
+    let chart = corpus("rbac/aws-load-balancer-controller/v3.5.0.yaml");
+    let bare = corpus("policies/lbc/rbac/role.yaml");
     let [chart, bare] = [chart, bare].map(|path| std::fs::read_to_string(path).unwrap());
     let (options, secret) = (controller("3.5.0", &[]), (Severity::Error, "secrets"));
     assert_found(&findings(&inputs(&[&chart]), &options), &[]);

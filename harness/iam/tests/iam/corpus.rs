@@ -9,19 +9,20 @@ use serde_json::Value;
 
 use crate::support::{document, relation};
 
-fn lines(name: &str) -> Option<Vec<String>> {
-    let file = std::fs::File::open(seatrial_testkit::corpus(&format!("iam/{name}"))?).unwrap();
+fn lines(name: &str) -> Vec<String> {
+    let file = std::fs::File::open(seatrial_testkit::corpus(&format!("iam/{name}"))).unwrap();
     let text: Box<dyn Read> = if name.ends_with(".gz") { Box::new(GzDecoder::new(file)) } else { Box::new(file) };
-    Some(BufReader::new(text).lines().map(Result::unwrap).collect())
+    BufReader::new(text).lines().map(Result::unwrap).collect()
 }
 
-fn records(name: &str) -> Option<Vec<Value>> {
-    Some(lines(name)?.iter().map(|line| serde_json::from_str(line).unwrap()).collect())
+fn records(name: &str) -> Vec<Value> {
+    lines(name).iter().map(|line| serde_json::from_str(line).unwrap()).collect()
 }
 
 #[test]
+#[ignore = "needs SEATRIAL_CORPUS"]
 fn every_managed_policy_parses_and_is_valid() {
-    let Some(records) = records("managed-policies.jsonl.gz") else { return };
+    let records = records("managed-policies.jsonl.gz");
     assert_eq!(records.len(), 1594);
     for (number, record) in records.iter().enumerate() {
         let policy = &document(&record["document"]).identity[0];
@@ -32,8 +33,9 @@ fn every_managed_policy_parses_and_is_valid() {
 }
 
 #[test]
+#[ignore = "needs SEATRIAL_CORPUS"]
 fn agrees_with_access_analyzer_but_for_the_disputed_label() {
-    let Some(records) = records("access-analyzer-checks.jsonl") else { return };
+    let records = records("access-analyzer-checks.jsonl");
     assert_eq!(records.len(), 207);
     for record in records {
         let gained = seatrial_iam::beyond(&document(&record["candidate"]), &[&document(&record["reference"])]);
@@ -44,8 +46,10 @@ fn agrees_with_access_analyzer_but_for_the_disputed_label() {
 
 /// The benchmark `comparison` runs all the pairs.
 #[test]
+#[ignore = "needs SEATRIAL_CORPUS"]
 fn decides_a_sample_of_managed_policy_versions_with_witnesses() {
-    let Some(lines) = lines("managed-policy-versions.jsonl.gz") else { return };
+    let lines = lines("managed-policy-versions.jsonl.gz");
+    assert_eq!(lines.len(), 6194);
     let (mut compared, mut undecided) = (0, 0);
     for pair in lines.windows(2).step_by(24) {
         let [old, new] = [&pair[0], &pair[1]].map(|line| serde_json::from_str::<Value>(line).unwrap());
@@ -76,8 +80,9 @@ const QUACKY_DIFFERS: [(&str, usize); 5] = [
 ];
 
 #[test]
+#[ignore = "needs SEATRIAL_CORPUS"]
 fn agrees_with_quacky_but_for_the_explained_families() {
-    let Some(records) = records("quacky-pairs.jsonl") else { return };
+    let records = records("quacky-pairs.jsonl");
     assert_eq!(records.len(), 546);
     let mut differing = BTreeMap::new();
     for record in &records {

@@ -6,8 +6,8 @@ use seatrial_testkit::corpus;
 
 use crate::{decisions, role};
 
-fn sample(name: &str) -> Option<Inputs> {
-    Some(load(&[corpus(&format!("inputs/{name}"))?]).unwrap())
+fn sample(name: &str) -> Inputs {
+    load(&[corpus(&format!("inputs/{name}"))]).unwrap()
 }
 
 #[rstest]
@@ -22,8 +22,9 @@ fn sample(name: &str) -> Option<Inputs> {
 #[case("kops-cluster.yaml", (3, 3, 0))]
 #[case("prometheus.rolelist.yaml", (3, 0, 0))]
 #[case("vpc-cni.helm-output.yaml", (6, 0, 0))]
+#[ignore = "needs SEATRIAL_CORPUS"]
 fn objects_roles_and_lone_policies(#[case] name: &str, #[case] counts: (usize, usize, usize)) {
-    let Some(inputs) = sample(name) else { return };
+    let inputs = sample(name);
     assert_eq!((inputs.objects.len(), inputs.roles.len(), inputs.policies.len()), counts);
     assert_eq!(inputs.unread, []);
     let of_roles = inputs.roles.iter().flat_map(|role| role.policies.iter().chain(&role.trust));
@@ -36,8 +37,9 @@ fn objects_roles_and_lone_policies(#[case] name: &str, #[case] counts: (usize, u
 #[case("irsa-v5.55.0.plan.json", "ad")]
 #[case("irsa-v5.56.0.plan.json", "aa")]
 #[case("irsa-v5.55.0-unknown.plan.json", "uu")]
+#[ignore = "needs SEATRIAL_CORPUS"]
 fn a_plan_links_the_modules_policy_to_its_role(#[case] name: &str, #[case] expected: &str) {
-    let Some(inputs) = sample(name) else { return };
+    let inputs = sample(name);
     let role = role(&inputs, "aws-load-balancer-controller");
     assert_eq!(decisions(role, &["ec2:DescribeSubnets", "ec2:DescribeRouteTables"]), expected);
     assert!(inputs.before().unwrap().roles.is_empty());

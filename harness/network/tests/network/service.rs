@@ -11,15 +11,16 @@ fn service(kind: &str, field: &Value, annotation: &Value) -> Value {
 }
 
 #[test]
+#[ignore = "needs SEATRIAL_CORPUS"]
 fn the_recorded_answers_of_real_api_servers_are_reproduced() {
     for (file, server) in [
         ("1.29.4", ApiServer::release(29)),
         ("1.34.3", ApiServer::default()),
         ("1.34.3-strict", ApiServer::default().strict()),
     ] {
-        let Some(path) = seatrial_testkit::corpus(&format!("service/source-ranges-{file}.json")) else { return };
+        let path = seatrial_testkit::corpus(&format!("service/source-ranges-{file}.json"));
         let cases: Vec<Value> = serde_json::from_str(&std::fs::read_to_string(path).unwrap()).unwrap();
-        assert!(!cases.is_empty());
+        assert_eq!(cases.len(), 26);
         for case in cases {
             let answer = server.validate(&service(case["type"].as_str().unwrap(), &case["field"], &case["annotation"]));
             let status = if answer.errors.is_empty() { 201 } else { 422 };

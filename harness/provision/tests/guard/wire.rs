@@ -97,8 +97,9 @@ fn replay(traces: &Path, release: &str, policy: &Path) -> Vec<(Map<String, Value
 #[case("2.12.0", "v2.12.0")]
 #[case("2.13.4", "v2.13.0")]
 #[case("2.17.1", "v2.13.0")]
+#[ignore = "needs SEATRIAL_CORPUS"]
 fn upstream_s_policy_allows_every_recorded_call(#[case] release: &str, #[case] policy: &str) {
-    let Some(traces) = seatrial_testkit::corpus("controller-traces") else { return };
+    let traces = seatrial_testkit::corpus("controller-traces");
     let calls = replay(&traces, release, &traces.join(format!("../policies/lbc/{policy}.json")));
     assert!(calls.len() > 500, "{}", calls.len());
     for (flat, recorded) in calls {
@@ -115,8 +116,9 @@ fn upstream_s_policy_allows_every_recorded_call(#[case] release: &str, #[case] p
 }
 
 #[test]
+#[ignore = "needs SEATRIAL_CORPUS"]
 fn the_policy_of_2_4_0_fails_on_tag_on_create_and_on_later_reads() {
-    let Some(traces) = seatrial_testkit::corpus("controller-traces") else { return };
+    let traces = seatrial_testkit::corpus("controller-traces");
     let calls = replay(&traces, "2.13.4", &traces.join("../policies/lbc/v2.4.0.json"));
     let denied: BTreeSet<&str> = calls.iter().filter(|(_, it)| it.denied()).map(|(_, it)| &*it.operation).collect();
     let expected = [

@@ -9,8 +9,9 @@ use serde_json::{Value, json};
 use crate::read;
 
 #[test]
+#[ignore = "needs SEATRIAL_CORPUS"]
 fn observed_requests_get_the_same_outcome_and_text() {
-    let Some(path) = corpus("rbac/kubernetes/1.34.3/observed-requests.json") else { return };
+    let path = corpus("rbac/kubernetes/1.34.3/observed-requests.json");
     let scenarios: Vec<Value> = serde_json::from_str(&std::fs::read_to_string(path).unwrap()).unwrap();
     let mut compared = 0;
     for scenario in &scenarios {
@@ -69,8 +70,9 @@ fn items(path: &std::path::Path) -> Vec<Node> {
 }
 
 #[rstest]
+#[ignore = "needs SEATRIAL_CORPUS"]
 fn admin_edit_and_view_aggregate_as_on_a_server(#[values("1.29.4", "1.34.3")] version: &str) {
-    let Some(path) = corpus(&format!("rbac/kubernetes/{version}/aggregated-expected.yaml")) else { return };
+    let path = corpus(&format!("rbac/kubernetes/{version}/aggregated-expected.yaml"));
     let fresh = Authorizer::new(version.parse().unwrap());
     let (mut settled, mut emptied) = (fresh.clone(), fresh.clone());
     let roles = items(&path);
@@ -88,8 +90,9 @@ fn admin_edit_and_view_aggregate_as_on_a_server(#[values("1.29.4", "1.34.3")] ve
 }
 
 #[rstest]
+#[ignore = "needs SEATRIAL_CORPUS"]
 fn the_bootstrap_policy_is_what_a_server_holds(#[values("1.29.4", "1.34.3")] version: &str) {
-    let Some(folder) = corpus(&format!("rbac/kubernetes/{version}")) else { return };
+    let folder = corpus(&format!("rbac/kubernetes/{version}"));
     let files = ["cluster-roles", "cluster-role-bindings", "namespace-roles", "namespace-role-bindings"];
     let nodes: Vec<Node> = files.iter().flat_map(|name| items(&folder.join(format!("{name}.yaml")))).collect();
     let loaded = Authorizer::load(version.parse().unwrap(), &nodes, None).unwrap();
@@ -100,18 +103,18 @@ fn the_bootstrap_policy_is_what_a_server_holds(#[values("1.29.4", "1.34.3")] ver
 }
 
 /// Each changed resource once, and the number of single rights.
-fn project(name: &str, old: &str, new: &str) -> Option<[(Vec<String>, usize); 2]> {
-    let folder = corpus(&format!("rbac/{name}"))?;
+fn project(name: &str, old: &str, new: &str) -> [(Vec<String>, usize); 2] {
+    let folder = corpus(&format!("rbac/{name}"));
     let side =
         |version| Authorizer::load(Version::default(), &read(&folder.join(format!("{version}.yaml"))), None).unwrap();
     let (old, new) = (side(old), side(new));
     assert!(old.refused.is_empty() && new.refused.is_empty() && !new.objects.is_empty());
     let changes = compare(&old.authorizer, &new.authorizer);
     assert_eq!(changes.doubts, []);
-    Some([changes.gained, changes.lost].map(|changes| {
+    [changes.gained, changes.lost].map(|changes| {
         let targets: std::collections::BTreeSet<_> = changes.iter().map(|change| change.target.clone()).collect();
         (targets.into_iter().collect(), changes.iter().map(|change| change.verbs.len()).sum())
-    }))
+    })
 }
 
 #[rstest]
@@ -124,6 +127,7 @@ fn project(name: &str, old: &str, new: &str) -> Option<[(Vec<String>, usize); 2]
 #[case("external-dns", "v0.21.0", "v0.22.0", &[], &[])]
 #[case("argo-cd", "v3.4.0", "v3.5.0", &[], &[])]
 #[case("aws-load-balancer-controller", "v3.4.0", "v3.5.0", &[], &[])]
+#[ignore = "needs SEATRIAL_CORPUS"]
 fn finds_what_a_release_changed(
     #[case] name: &str,
     #[case] old: &str,
@@ -131,14 +135,15 @@ fn finds_what_a_release_changed(
     #[case] gains: &[&str],
     #[case] losses: &[&str],
 ) {
-    let Some([(gained, _), (lost, _)]) = project(name, old, new) else { return };
+    let [(gained, _), (lost, _)] = project(name, old, new);
     assert_eq!(gained, gains);
     assert_eq!(lost, losses);
 }
 
 #[test]
+#[ignore = "needs SEATRIAL_CORPUS"]
 fn karpenter_gains_fifteen_rights() {
-    let Some([(gained, count), (lost, _)]) = project("karpenter", "v1.13.0", "v1.14.0") else { return };
+    let [(gained, count), (lost, _)] = project("karpenter", "v1.13.0", "v1.14.0");
     assert_eq!((count, lost.len()), (15, 0), "{gained:?}");
     assert!(
         gained.contains(&"podtemplates".to_owned())

@@ -167,8 +167,9 @@ fn send(url: &str, action: &str, params: &Value) -> String {
 }
 
 #[test]
+#[ignore = "needs SEATRIAL_CORPUS"]
 fn every_shape_of_recorded_call_is_understood() {
-    let Some(traces) = seatrial_testkit::corpus("controller-traces") else { return };
+    let traces = seatrial_testkit::corpus("controller-traces");
     let mut shapes = BTreeMap::new();
     let cases = std::fs::read_dir(traces).unwrap().flat_map(|case| std::fs::read_dir(case.unwrap().path())).flatten();
     for path in cases.map(|file| file.unwrap().path()).filter(|path| path.extension().is_some_and(|it| it == "json")) {

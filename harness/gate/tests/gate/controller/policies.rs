@@ -16,7 +16,7 @@ fn plain() -> Inputs {
 }
 
 fn releases() -> Vec<(Release, Inputs)> {
-    let Some(folder) = corpus("policies/lbc") else { return Vec::new() };
+    let folder = corpus("policies/lbc");
     let index = fs::read_to_string(folder.join("index.tsv")).unwrap();
     let row = |line: &str| {
         let fields: Vec<_> = line.split('\t').collect();
@@ -28,6 +28,7 @@ fn releases() -> Vec<(Release, Inputs)> {
 }
 
 #[test]
+#[ignore = "needs SEATRIAL_CORPUS"]
 fn the_built_in_table_grants_exactly_what_upstream_does() {
     for (release, real) in releases() {
         let real = PolicySet::from(real.policies_as(PolicyKind::Identity).unwrap());
@@ -42,6 +43,7 @@ fn the_built_in_table_grants_exactly_what_upstream_does() {
 }
 
 #[test]
+#[ignore = "needs SEATRIAL_CORPUS"]
 fn upstreams_policy_works_from_the_release_that_allowed_tags_on_create() {
     for (release, policy) in releases() {
         let mut options = controller(&release.to_string());
@@ -60,12 +62,13 @@ fn upstreams_policy_works_from_the_release_that_allowed_tags_on_create() {
 #[case("v5.55.0", None, Verdict::Unknown)]
 #[case("v5.56.0", Some(Subnets::Untagged), Verdict::Pass)]
 #[case("v5.56.0", None, Verdict::Pass)]
+#[ignore = "needs SEATRIAL_CORPUS"]
 fn route_tables_are_needed_only_without_role_tags(
     #[case] version: &str,
     #[case] subnets: Option<Subnets>,
     #[case] verdict: Verdict,
 ) {
-    let Some(data) = corpus("") else { return };
+    let data = corpus("");
     let mut options = controller("2.13.4");
     options.subnets = subnets;
     options.policies =
@@ -77,8 +80,9 @@ fn route_tables_are_needed_only_without_role_tags(
 }
 
 #[test]
+#[ignore = "needs SEATRIAL_CORPUS"]
 fn one_run_names_all_four_gaps_of_the_kops_role() {
-    let Some(data) = corpus("") else { return };
+    let data = corpus("");
     let mut options = controller("2.1.2");
     options.policies = Some(load(&[data.join("policies/downstream/kops-v1.20.0-masters.json")]).unwrap());
     let report =

@@ -11,10 +11,10 @@ use serde_json::{Value, json};
 use super::{controller, policy};
 
 fn cases() -> Vec<PathBuf> {
-    let Some(root) = seatrial_testkit::corpus("controller-traces") else { return Vec::new() };
+    let root = seatrial_testkit::corpus("controller-traces");
     let cases: Vec<_> =
         fs::read_dir(root).unwrap().map(|entry| entry.unwrap().path()).filter(|path| path.is_dir()).collect();
-    assert!(!cases.is_empty());
+    assert_eq!(cases.len(), 10);
     cases
 }
 
@@ -59,6 +59,7 @@ fn wire_tags(params: &Value) -> BTreeMap<String, String> {
 }
 
 #[test]
+#[ignore = "needs SEATRIAL_CORPUS"]
 fn the_model_makes_the_calls_of_every_recording() {
     let mut compared = 0;
     for case in cases() {
@@ -94,10 +95,11 @@ fn the_model_makes_the_calls_of_every_recording() {
             compared += 1;
         }
     }
-    println!("{compared} recordings agree");
+    assert_eq!(compared, 40);
 }
 
 #[test]
+#[ignore = "needs SEATRIAL_CORPUS"]
 fn the_model_meets_every_denial_as_the_real_controller_did() {
     let mut compared = 0;
     for case in cases() {
@@ -122,5 +124,5 @@ fn the_model_meets_every_denial_as_the_real_controller_did() {
             compared += 1;
         }
     }
-    println!("{compared} denials agree");
+    assert_eq!(compared, 38);
 }

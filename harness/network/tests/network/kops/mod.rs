@@ -50,8 +50,9 @@ fn aws_names(cluster: &Cluster) -> Vec<&str> {
 }
 
 #[test]
+#[ignore = "needs SEATRIAL_CORPUS"]
 fn the_rules_equal_those_that_kops_writes() {
-    let Some(root) = seatrial_testkit::corpus("kops") else { return };
+    let root = seatrial_testkit::corpus("kops");
     let cases = std::fs::read_dir(root).unwrap().map(|entry| entry.unwrap().path()).filter(|path| path.is_dir());
     let (mut compared, mut external_rules) = (0, 0);
     for case in cases {
@@ -93,8 +94,7 @@ fn the_rules_equal_those_that_kops_writes() {
         assert!(verdicts(&cluster.exposure.faults).iter().all(is_mild), "{:?}", cluster.exposure.faults);
         compared += 1;
     }
-    println!("{external_rules} external rules of {compared} clusters");
-    assert!(compared > 0);
+    assert_eq!((compared, external_rules), (24, 180));
 }
 
 #[test]
