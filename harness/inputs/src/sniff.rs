@@ -143,7 +143,9 @@ pub(crate) fn has_key(text: &str, key: &str) -> bool {
 
 /// A plan or a state.
 pub(crate) fn is_terraform_json(text: &str) -> bool {
-    ["\"terraform_version\"", "planned_values", "resource_changes", "root_module"].iter().any(|key| text.contains(key))
+    ["\"terraform_version\"", "\"format_version\"", "planned_values", "resource_changes", "root_module"]
+        .iter()
+        .any(|key| text.contains(key))
 }
 
 /// Where the text first uses Helm's own objects or helpers inside `{{ }}`.

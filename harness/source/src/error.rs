@@ -39,10 +39,6 @@ impl InputError {
 fn withhold(message: &str, span: &Span) -> String {
     let written = &span.file().text()[span.range()];
     let (Some(first), Some(last)) = (message.find('`'), message.rfind('`')) else { return message.to_owned() };
-    if written.contains('`') && first < last {
-        // The quotations cannot be told apart.
-        return format!("{}`…`{}", &message[..first], &message[last + 1..]);
-    }
     let is_key = |quoted: &str| {
         let ends_key = |(at, _)| written[at + quoted.len()..].trim_start_matches(['\\', '"']).starts_with(':');
         quoted.chars().all(char::is_alphabetic) && written.match_indices(quoted).any(ends_key)
@@ -51,6 +47,10 @@ fn withhold(message: &str, span: &Span) -> String {
         let mut words = quoted.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
         words.any(|word| written.contains(word)) && !is_key(quoted)
     };
+    if written.contains('`') && first < last && is_secret(&message[first + 1..last]) {
+        // The quotations cannot be told apart.
+        return format!("{}`…`{}", &message[..first], &message[last + 1..]);
+    }
     let parts =
         message.split('`').enumerate().map(|(at, part)| if at % 2 == 1 && is_secret(part) { "…" } else { part });
     parts.collect::<Vec<_>>().join("`")
@@ -79,6 +79,7 @@ mod tests {
     #[case(r"a\thunter2", "`a\thunter2` is wrong", "`…` is wrong")]
     #[case("a`hunter2`b", "the action `a`hunter2`b` is wrong", "the action `…` is wrong")]
     #[case(r#"{"Effect": "hunter2"}"#, "`Effect` must be `Allow`", "`Effect` must be `Allow`")]
+    #[case("a`b", "this object has no `kind`", "this object has no `kind`")]
     fn a_message_quotes_nothing_concealed(#[case] text: &str, #[case] message: &str, #[case] shown: &str) {
         let span = File::new("a", text).span(0..text.len());
         assert_eq!(InputError::at(&span, message).message, message);

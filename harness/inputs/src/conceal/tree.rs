@@ -34,7 +34,7 @@ impl<'a> Search<'a> {
             Value::Map(entries) if is_secret(entries, is_object) => self.hide(node),
             Value::Map(entries) => {
                 for entry in entries {
-                    let key = entry.key.as_str().unwrap_or_default();
+                    let key = key(entry);
                     if holds_values(key, &entry.value, node) {
                         self.hide(&entry.value);
                     } else {
@@ -67,7 +67,7 @@ impl<'a> Search<'a> {
 }
 
 fn is_secret(entries: &[Entry], is_object: bool) -> bool {
-    let under = |key| entries.iter().filter(move |entry| entry.key.as_str() == Some(key)).map(|entry| &entry.value);
+    let under = |name| entries.iter().filter(move |entry| key(entry) == name).map(|entry| &entry.value);
     let has = |key| under(key).next().is_some();
     // Two objects with no `---` between them have two kinds.
     let kinds: Vec<_> = under("kind").filter_map(Node::as_str).map(str::to_lowercase).collect();
@@ -94,6 +94,11 @@ fn is_manifest_with_secrets(text: &str) -> bool {
         && (super::mentions_secrets(text) && sniff::has_key(text, "kind")
             || ["/data/", "/stringData", "/values", "/helm/"].iter().any(|path| text.contains(path))
                 && sniff::has_key(text, "op"))
+}
+
+/// Without what a slip has left around it, such as a no-break space: that is where an error points.
+fn key(entry: &Entry) -> &str {
+    entry.key.as_str().unwrap_or_default().trim_matches(|c: char| !c.is_alphanumeric())
 }
 
 fn scalar(node: &Node) -> Option<&str> {

@@ -22,6 +22,8 @@ use seatrial_inputs::decode;
 #[case::variables("prod.auto.tfvars.json", r#"{"p": "hunter2"}"#)]
 #[case::environment("main:.env.local", "P=hunter2\n")]
 #[case::plan("p.json", r#"{"planned_values": {"p": "hunter2""#)]
+#[case::plan_cut_short("p.json", r#"{"format_version": "1.2", "variables": {"p": "hunter2""#)]
+#[case::key_with_a_slip("a.yaml", "\u{a0}secretGenerator: [{literals: [p=hunter2]}]\n")]
 #[case::hcl_secret(
     "a.tf",
     "resource \"kubernetes_secret_v1\" \"a\" {\n  data = { p = \"hunter2 }\nlocals { a = public }"
