@@ -9,6 +9,10 @@ fn main() -> io::Result<()> {
         println!("cargo::rerun-if-changed={folder}");
         list(Path::new(folder), &mut files)?;
     }
+    // The tests are listed from this folder as they compile. A package does not have it.
+    if Path::new("tests/cases").exists() {
+        println!("cargo::rerun-if-changed=tests/cases");
+    }
     files.sort();
     let entry = |path: &PathBuf| {
         format!("({path:?}, include_bytes!(concat!(env!(\"CARGO_MANIFEST_DIR\"), \"/\", {path:?}))),\n")

@@ -4,6 +4,8 @@ mod architecture;
 mod automation;
 #[cfg(all(unix, feature = "live"))]
 mod backends;
+#[cfg(unix)]
+mod cases;
 mod changes;
 mod controller;
 #[cfg(unix)]
@@ -11,6 +13,7 @@ mod destinations;
 mod gate;
 mod iam;
 mod inputs;
+mod laws;
 mod manual;
 mod matrix;
 mod network;

@@ -53,7 +53,18 @@ const FILES: &[(&str, &str)] = &[
 ];
 
 /// What a policy may take from a place that is secret.
-const RESOURCES: &[&str] = &[r#"file("terraform.tfvars")"#, r#"file("b.auto.tfvars.json")"#, r#"file(".env")"#];
+const RESOURCES: &[&str] = &[
+    r#"file("terraform.tfvars")"#,
+    r#"file("b.auto.tfvars.json")"#,
+    r#"file(".env")"#,
+    r#""arn:aws:s3:::${file("terraform.tfvars")}""#,
+    r#""arn:aws:s3:::${templatefile("terraform.tfvars", {})}""#,
+    r#""arn:aws:s3:::${jsondecode(file("b.auto.tfvars.json")).password}""#,
+    r#"file("../chart/values.yaml")"#,
+    r#""arn:aws:s3:::${var.password}""#,
+    r#"upper(var.fallback)"#,
+    r#"tonumber(var.fallback)"#,
+];
 
 /// These files are never damaged, since that could undo the marks in them.
 fn readers(resource: &str) -> [(&'static str, String); 2] {
@@ -134,7 +145,7 @@ proptest! {
             prop_assert!(ran.code <= 3 && !ran.stderr.contains("Usage:"), "{words}: {ran}");
             let written = FORMATS.iter().filter(|_| ran.code != 2).map(|format| project.read(&format!("{format}.out")));
             for text in written.chain([ran.to_string()]) {
-                prop_assert!(!text.contains(MARKER), "{words}:\n{text}");
+                prop_assert!(!text.to_lowercase().contains(MARKER), "{words}:\n{text}");
             }
         }
     }
