@@ -5,6 +5,7 @@ use std::path::Path;
 
 use seatrial_source::{Entry, Node, Value};
 
+use super::signs::{holds_chart_values, mentions_secrets};
 use crate::sniff;
 
 pub(super) fn conceal(documents: &[Node]) {
@@ -84,14 +85,14 @@ fn holds_values(key: &str, value: &Node, parent: &Node) -> bool {
         "values" => value.as_list().is_none() || parent.entry("chart").is_some(),
         "set" => parent.entry("chart").is_some(),
         // A ConfigMap that a release takes its values from.
-        _ => key.contains("values") && super::holds_chart_values(Path::new(key)),
+        _ => key.contains("values") && holds_chart_values(Path::new(key)),
     }
 }
 
 /// A patch, or the annotation that `kubectl apply` leaves.
 fn is_manifest_with_secrets(text: &str) -> bool {
     text.contains(['\n', '{'])
-        && (super::mentions_secrets(text) && sniff::has_key(text, "kind")
+        && (mentions_secrets(text) && sniff::has_key(text, "kind")
             || ["/data/", "/stringData", "/values", "/helm/"].iter().any(|path| text.contains(path))
                 && sniff::has_key(text, "op"))
 }
