@@ -35,7 +35,9 @@ const CHART: &str = "\"helm_release\" \"r\" {\n chart = \"dns\"\n version = VALU
 
 #[rstest]
 fn two_unknowns_are_one_only_if_their_source_is(#[values(BINDING, CLUSTER, CHART)] block: &str) {
-    for (value, code) in [("var.given[\"KEY\"]", 3), ("var.given[local.key]", 3), ("var.given", 0)] {
+    // A role for another subject is a gain, whoever that is.
+    let other = if block == BINDING { 1 } else { 3 };
+    for (value, code) in [("var.given[\"KEY\"]", other), ("var.given[local.key]", other), ("var.given", 0)] {
         let block = block.replace("VALUE", value);
         change(&[bystander(), source(&block, "a")], &[source(&block, "b")], &[]).exits(code, code);
     }
