@@ -13,7 +13,7 @@ resource "aws_iam_policy" "p" {
 "#;
 
 #[rstest]
-#[case::no_environment_chosen(&[], 3)]
+#[case::no_environment_chosen(&[], 1)]
 #[case::the_one_that_changes(&["--var-file", "env/prod.tfvars"], 1)]
 #[case::another_than_the_one_that_changes(&["--var-file", "env/dev.tfvars"], 3)]
 #[case::a_value(&["--var", "action=s3:ListBucket"], 0)]

@@ -61,7 +61,7 @@ impl Evaluator<'_> {
         let id = match self.digest(path, span)? {
             Some(digest) => Recipe::new("file").text(digest).finish(),
             // No change to the repository changes a file that it does not hold.
-            None if !self.has_file(path) => {
+            None if !self.holds(path, span)? => {
                 Recipe::new("no file").id(self.home).text(within_side(path, self.options)).finish()
             }
             None => None,
@@ -69,6 +69,14 @@ impl Evaluator<'_> {
         self.spend(100, span)?;
         self.operands.add_id(id);
         Ok(())
+    }
+
+    fn holds(&mut self, path: &Path, span: &Span) -> Outcome<bool> {
+        if self.read(path, span)?.is_err_and(|error| error == FileError::Missing) {
+            return Ok(false);
+        }
+        self.spend(10_000, span)?;
+        Ok(self.has_file(path))
     }
 
     /// Says that the expression under evaluation reads files, and that it is not known which.

@@ -20,20 +20,13 @@ pub(super) fn call(call: &mut Call) -> Outcome<Option<Value>> {
         "setunion" => Value::set(joined(call.arguments)?, span),
         "flatten" => as_list(call.list(0)?.items.iter().flat_map(flatten).collect()),
         "compact" => as_list(call.list(0)?.items.iter().filter_map(compacted).collect()),
-        "distinct" => {
-            let mut seen = BTreeSet::new();
-            let is_new = |item: &Value| !item.is_known() || seen.insert(fingerprint(item));
-            as_list(
-                Value::unified(call.list(0)?.items.clone())
-                    .into_iter()
-                    .filter(is_new)
-                    .map(|it| it.shuffled("distinct"))
-                    .collect(),
-            )
-        }
+        "distinct" => as_list(distinct(call)?),
         "reverse" => as_list(call.list(0)?.items.iter().rev().map(|it| it.clone().shuffled("reverse")).collect()),
-        "sort" if !call.value(0)?.is_known() => {
-            Value::set(call.list(0)?.items.iter().map(|it| it.clone().shuffled("sort")).collect(), span)
+        "sort" if call.list(0)?.items.iter().any(|item| !item.is_known()) => {
+            // An unknown may sort anywhere. As runs at the front, they leave every position in doubt.
+            let (known, unknown): (Vec<_>, Vec<_>) = call.list(0)?.items.iter().cloned().partition(Value::is_known);
+            let anywhere = |item: Value| item.clone().doubted(Some(&Doubt::unnamed(item.reason())));
+            as_list(unknown.into_iter().map(anywhere).chain(known).collect())
         }
         "sort" => {
             let texts =
@@ -127,6 +120,7 @@ fn length(call: &Call) -> Outcome {
             (sure(&mut map.pairs().map(|(key, _)| key)).min((map.len() - map.vague().len()).max(1)), false)
         }
         Kind::String(text) if value.is_known() => (text.literal().chars().count(), true),
+        Kind::String(text) if text.has_run() => (1, false),
         Kind::String(text) => (text.literal().chars().count().max(usize::from(!text.may_be(""))), false),
         _ => return value.is_not("a collection or a string"),
     };
@@ -134,6 +128,30 @@ fn length(call: &Call) -> Outcome {
         true => Value::number(least as f64, call.span),
         false => Value::hinted(value.reason(), Hint::AtLeast(least as f64), call.span),
     })
+}
+
+/// An unknown element that may turn out to repeat another may be absent.
+fn distinct(call: &Call) -> Outcome<Vec<Value>> {
+    let mut seen = BTreeSet::new();
+    let is_new = |item: &Value| item.is_run() || item.id().is_none_or(|id| seen.insert(id.digest));
+    let items: Vec<_> = Value::unified(call.list(0)?.items.clone()).into_iter().filter(is_new).collect();
+    let unknown = items.iter().filter(|item| !item.is_known()).count();
+    call.evaluator.spend(unknown.saturating_mul(items.len()) + 4 * items.len(), call.span)?;
+    let may_equal = |one: &Value, other: &Value| match (&one.kind, &other.optional().unwrap_or(other).kind) {
+        (Kind::String(one), Kind::String(other)) if !one.has_run() && !other.has_run() => {
+            let starts = one.prefix().bytes().zip(other.prefix().bytes());
+            starts
+                .chain(one.suffix().bytes().rev().zip(other.suffix().bytes().rev()))
+                .all(|(left, right)| left == right)
+        }
+        _ => true,
+    };
+    let settled = |(at, item): (usize, &Value)| {
+        let mut others = items.iter().enumerate().filter(|(position, _)| *position != at);
+        let is_unsure = !item.is_known() && others.any(|(_, other)| may_equal(item, other));
+        item.clone().shuffled("distinct").doubted(is_unsure.then(|| Doubt::unnamed(item.reason())).as_ref())
+    };
+    Ok(items.iter().enumerate().map(settled).collect())
 }
 
 fn joined(lists: &[Value]) -> Outcome<Vec<Value>> {

@@ -54,7 +54,7 @@ pub fn roots(directories: &[PathBuf], files: &dyn Files, options: &Options) -> V
             calls.sure_of(root).iter().filter(|it| !is_trial(root, it)).for_each(|it| _ = left.remove(it));
         }
         chosen.extend(new.iter().cloned());
-        let around = Neighbourhood::of(&chosen, files, options);
+        let around = Neighbourhood::of(&chosen, &calls, files, options);
         found = chosen.iter().flat_map(|directory| around.roots(directory, &calls)).collect::<Vec<_>>();
         let unsure: Vec<_> = found.iter().filter(|root| new.contains(&root.directory)).collect();
         left = never_instantiated(left, &unsure, files, &reserve, options);

@@ -1,5 +1,6 @@
 //! The little of a module that tells whether it is a root, read without parsing its resources.
 
+use std::cell::Cell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
@@ -14,6 +15,8 @@ pub(super) struct Outline {
     pub calls: BTreeSet<Call>,
     pub has_backend: bool,
     pub has_provider: bool,
+    /// Whether it holds variables and nothing else, as a file that root modules link to does.
+    pub only_declares: bool,
     /// Each, with whether it needs a value.
     pub variables: BTreeMap<String, bool>,
 }
@@ -32,8 +35,11 @@ impl Outline {
     /// A file that does not parse adds nothing. Evaluation reports it.
     pub(super) fn read(directory: &Path, files: &dyn Files) -> Self {
         let budget = Budget::alone();
+        let was_cut = Cell::new(false);
         let (module, _) = Module::read(directory, files, &budget, |file| {
-            match abridged(file).map(|text| parse(&File::new(file.name(), text), &budget)) {
+            let short = abridged(file);
+            was_cut.update(|before| before || short.as_ref().is_some_and(|it| it.len() < file.text().len()));
+            match short.map(|text| parse(&File::new(file.name(), text), &budget)) {
                 Some(Ok(body)) => Ok(body),
                 _ => parse(file, &budget),
             }
@@ -48,6 +54,9 @@ impl Outline {
             calls: calls.collect(),
             has_backend: module.backend.is_some(),
             has_provider: module.all("provider").next().is_some(),
+            only_declares: !was_cut.get()
+                && !module.blocks.is_empty()
+                && module.blocks.iter().all(|(_, it)| it.kind == "variable"),
             variables: variables.collect(),
         }
     }

@@ -65,10 +65,10 @@ fn may_be_applied(path: &Path) -> bool {
 }
 
 impl<'a> Neighbourhood<'a> {
-    pub(super) fn of(roots: &'a BTreeSet<PathBuf>, files: &'a dyn Files, options: &'a Options) -> Self {
+    pub(super) fn of(roots: &'a BTreeSet<PathBuf>, calls: &Calls, files: &'a dyn Files, options: &'a Options) -> Self {
         let mut around =
             Self { files, options, above: HashMap::new(), loose: HashMap::new(), names: Default::default() };
-        for root in roots {
+        for root in roots.iter().filter(|root| !calls.outline(root).is_some_and(|it| it.only_declares)) {
             root.ancestors().for_each(|above| around.above.entry(above).or_default().extend(root.file_name()));
         }
         for file in options.loose_files.iter().map(|file| join(file, "")).filter(|file| may_be_applied(file)) {
@@ -148,7 +148,7 @@ impl<'a> Neighbourhood<'a> {
 
     /// The files that only `-var-file` would load.
     fn optional(&self, directory: &Path, outline: &Outline, mut found: Vec<PathBuf>) -> Vec<PathBuf> {
-        if outline.variables.is_empty() {
+        if outline.variables.is_empty() || outline.only_declares {
             return Vec::new();
         }
         let sets_one = |names: &BTreeSet<String>| outline.variables.keys().any(|name| names.contains(name));

@@ -2,9 +2,9 @@
 
 use std::sync::{Arc, OnceLock};
 
-use seatrial_source::{Part, Span, Unknown};
+use seatrial_source::{Meaning, Part, Span, Unknown};
 
-use super::{Bulk, Hint, Id, Kind, Recipe, Value};
+use super::{Bulk, Coding, Hint, Id, Kind, Recipe, Value};
 
 #[derive(Debug, Clone)]
 pub(crate) struct Text {
@@ -129,10 +129,22 @@ impl Text {
         &self.literal[self.literal.len() - literal_length(self.pieces.iter().rev())..]
     }
 
+    /// Whether it is JSON with elements that may be absent. The commas and values beside those may then be absent too.
+    pub(crate) fn has_run(&self) -> bool {
+        self.holes().any(|hole| {
+            let mut within =
+                std::iter::successors(Some(hole), |it| it.decoded(Coding::Whole).or(it.decoded(Coding::Escaped)));
+            within.any(Value::is_run)
+        })
+    }
+
     /// False only if no filling of the holes gives this text.
     pub(crate) fn may_be(&self, text: &str) -> bool {
         if self.bulk.known {
             return self.literal == text;
+        }
+        if self.has_run() {
+            return true;
         }
         let shortest =
             self.literal.len() + self.holes().filter(|hole| matches!(hole.hint(), Some(Hint::NotEmpty))).count();
@@ -228,6 +240,13 @@ impl Text {
     pub(super) fn to_tree(&self) -> seatrial_source::Value {
         let Some(first) = self.holes().next() else { return seatrial_source::Value::String(self.literal.clone()) };
         let mut parts = Vec::new();
+        if self.has_run() {
+            let start = self.prefix().trim_end_matches(',');
+            let rest = Recipe::new("rest").id(self.id()).finish().map(|id| id.symbol(&Meaning::Other));
+            parts.extend((!start.is_empty()).then(|| Part::Text(start.to_owned())));
+            parts.push(rest.map_or(Part::Hole, Part::Symbol));
+            return seatrial_source::Value::Unknown(Unknown::string(first.reason().to_string(), parts));
+        }
         for segment in self.segments() {
             match (segment, parts.last_mut()) {
                 (Segment::Literal(text, _), Some(Part::Text(last))) => last.push_str(text),

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use rstest::rstest;
 use seatrial_source::{Node, Part, Value as Tree};
 use seatrial_terraform::Options;
 
@@ -138,9 +139,9 @@ fn fits(open: &Node, filled: &Node) -> bool {
     }
 }
 
-#[test]
-fn what_is_said_of_unknowns_holds_however_they_are_filled() {
-    let mut random = Random(12);
+#[rstest]
+fn what_is_said_of_unknowns_holds_however_they_are_filled(#[values(1, 2, 3, 4)] seed: u64) {
+    let mut random = Random(seed);
     let expressions: Vec<_> = (0..1_500).map(|at| random.expand(["S", "S", "B", "L"][at % 4], 1 + at % 3)).collect();
     let variables = VARIABLES.map(|(name, _)| format!("variable \"{name}\" {{}}\n"));
     let blocks = expressions.iter().enumerate().map(|(at, it)| format!("output \"o{at:05}\" {{ value = {it} }}\n"));

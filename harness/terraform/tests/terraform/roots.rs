@@ -10,7 +10,11 @@ const SOURCE: &str = "variable \"a\" {}\nvariable \"b\" { default = 0 }\noutput 
 /// Each root with its variable file, and its output or its error.
 fn outcomes(files: &[(&str, &str)]) -> Vec<String> {
     let mut options = Options::default();
-    options.loose_files = files.iter().filter(|(name, _)| name.starts_with("vars/")).map(|it| it.0.into()).collect();
+    options.loose_files = files
+        .iter()
+        .filter(|(name, _)| name.starts_with("vars/") && name.ends_with(".tfvars"))
+        .map(|it| it.0.into())
+        .collect();
     let (roots, memory) = find(files, &options);
     evaluate(&roots, &memory, &options, |root, configuration| {
         let file = root.variable_file.iter().map(|file| format!("+{}", file.display())).collect::<String>();
@@ -24,6 +28,7 @@ fn outcomes(files: &[(&str, &str)]) -> Vec<String> {
 #[case::complete_when_bare(&[("r/terraform.tfvars", "a = 1"), ("r/p.tfvars", "b = 2")], &["r [1,0]", "r+r/p.tfvars [1,2]"])]
 #[case::examples(&[("r/example.tfvars", "a = 1"), ("r/p.tfvars.example", "a = 1"), ("vars/p.tfvars", "c = 1")], &["r [?,0]"])]
 #[case::common(&[("vars/p/common.tfvars", "a = 1\nb = 1"), ("vars/p/r.tfvars", "b = 2")], &["r+vars/p/r.tfvars [1,2]"])]
+#[case::past_declarations(&[("vars/v.tf", "variable \"a\" {}"), ("vars/p/r.tfvars", "a = 1")], &["r+vars/p/r.tfvars [1,0]", "vars"])]
 #[case::anothers(&[("s/main.tf", ""), ("vars/common.tfvars", "a = 1"), ("vars/s.tfvars", "b = 2")], &["r+vars/common.tfvars [1,0]", "s"])]
 #[case::perhaps_together(&[("r/p.tfvars", "a = 1"), ("r/q.tfvars", "b = 2")], &["r+r/p.tfvars [1,?]", "r+r/q.tfvars [?,2]"])]
 #[case::unreadable(&[("r/terraform.tfvars", "\0GITCRYPT\0"), ("r/z.auto.tfvars", "a = 1")], &["r [1,?]"])]
