@@ -22,14 +22,14 @@ impl Snapshot for OneFile<'_> {
 
 /// Reads the bytes as a file, then parses and evaluates every policy in it.
 pub fn read(name: &str, bytes: &[u8]) {
-    match LoadOptions::default().load_from(&OneFile(name, bytes), &[name.into()]) {
-        Ok(inputs) => inputs.before().iter().chain([&inputs]).for_each(judge),
+    match LoadOptions::default().collect_from(&OneFile(name, bytes), &[name.into()]) {
+        Ok(all) => all.before().iter().chain([&all]).for_each(|side| judge(&side.merged())),
         Err(errors) => errors.iter().filter_map(|error| error.span.as_ref()).for_each(place),
     }
 }
 
 fn judge(inputs: &Inputs) {
-    inputs.unread.iter().for_each(|unread| place(&unread.span));
+    inputs.unread().iter().for_each(|unread| place(&unread.span));
     let request = Request::new("s3:GetObject", "arn:aws:s3:::a/b").with_value("aws:SourceIp", "192.0.2.1");
     let of_roles = inputs.roles.iter().flat_map(|role| role.policies.iter().chain(&role.trust).chain(&role.boundary));
     for named in inputs.policies.iter().chain(of_roles) {

@@ -5,7 +5,7 @@ use std::fmt;
 use std::path::PathBuf;
 
 use cucumber::gherkin::Step;
-use seatrial_inputs::Inputs;
+use seatrial_inputs::{Inputs, LoadOptions, Repository};
 use seatrial_source::File;
 
 use crate::backend::Backends;
@@ -45,6 +45,15 @@ impl World {
     pub fn inputs(&self, names: &[&str]) -> Result<Inputs, StepError> {
         let paths = names.iter().map(|name| self.path(name)).collect::<Result<Vec<_>, _>>()?;
         Ok(seatrial_inputs::load(&paths)?)
+    }
+
+    /// A file or folder as part of one side of a change, whatever it is called on the other.
+    pub(crate) fn repository(&self, name: &str) -> Result<Repository, StepError> {
+        let mut options = LoadOptions::default();
+        options.base = self.path(name)?;
+        let mut repository = options.collect(std::slice::from_ref(&options.base))?;
+        repository.is_one_set = true;
+        Ok(repository)
     }
 
     /// A step's doc string, without the line that opens it.

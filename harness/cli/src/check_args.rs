@@ -2,9 +2,10 @@
 
 use std::path::{Component, Path, PathBuf};
 
-use seatrial_gate::CheckOptions;
 use seatrial_gate::config::Config;
 use seatrial_gate::controller::Subnets;
+use seatrial_gate::{CheckOptions, DeclaredEnvironment};
+use seatrial_inputs::LoadOptions;
 use seatrial_source::{File, InputError};
 
 use crate::controller_args::{ControllerArgs, Loader, SubnetTags};
@@ -21,6 +22,9 @@ pub(crate) struct CheckArgs {
     /// Read no seatrial.toml
     #[arg(long, conflicts_with = "config")]
     pub(crate) no_config: bool,
+    /// Judge only this environment; repeatable
+    #[arg(long, value_name = "NAME")]
+    environment: Vec<String>,
     /// Upstream's policy for any controller: report what it allows and yours does not
     #[arg(long, value_name = "UPSTREAM")]
     covers: Vec<PathBuf>,
@@ -47,6 +51,17 @@ pub(crate) struct Project {
 impl Project {
     pub(crate) fn read(path: &Path) -> Result<Self, Failure> {
         Self::parse(path, &seatrial_inputs::read_text(path)?)
+    }
+
+    /// No options, in place of a file that is not there.
+    pub(crate) fn absent(path: &Path) -> Self {
+        Self { config: Config::default(), folder: path.parent().unwrap_or(path).to_owned() }
+    }
+
+    /// The same options, for the files of another side.
+    pub(crate) fn in_folder_of(self, other: &Self) -> Self {
+        let is_placed = other.config.span.is_some() || other.folder != Path::new("");
+        Self { folder: if is_placed { other.folder.clone() } else { self.folder }, ..self }
     }
 
     pub(crate) fn parse(path: &Path, file: &File) -> Result<Self, Failure> {
@@ -76,6 +91,23 @@ impl Project {
     /// The paths given, or else the file's.
     pub(crate) fn or(&self, given: &[PathBuf], names: &[String]) -> Result<Vec<PathBuf>, Failure> {
         if given.is_empty() { self.paths(names) } else { Ok(given.to_vec()) }
+    }
+
+    /// The environments that it declares, with their paths as `reader` places files.
+    pub(crate) fn environments(&self, reader: &LoadOptions) -> Result<Vec<DeclaredEnvironment>, Failure> {
+        // The file may lie above the current folder, from which the paths of files start.
+        let here = std::env::current_dir().unwrap_or_default();
+        let place = |path: &PathBuf| {
+            let whole = seatrial_source::fold(&here.join(path));
+            let inside = whole.strip_prefix(&here).ok().or(here.starts_with(&whole).then_some(Path::new("")));
+            reader.place(inside.filter(|_| path.starts_with("..")).unwrap_or(path))
+        };
+        let mut all = self.config.settings.environments.clone();
+        for environment in &mut all {
+            let names = Vec::from_iter(environment.paths.iter().map(|path| path.display().to_string()));
+            environment.paths = self.paths(&names)?.iter().map(place).collect();
+        }
+        Ok(all)
     }
 
     /// A line for the report, if there is a file.
@@ -151,6 +183,7 @@ impl CheckArgs {
         let mut options = CheckOptions::default();
         options.controller = self.controller.load_with(load)?;
         options.covers = load(&self.covers)?;
+        options.only.clone_from(&self.environment);
         options.as_user.clone_from(&self.as_user);
         options.as_groups.clone_from(&self.as_group);
         options.kubernetes_version.clone_from(&self.kubernetes_version);

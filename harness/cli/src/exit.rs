@@ -53,6 +53,13 @@ impl Failure {
         InputError::new(message).with_help(help).into()
     }
 
+    pub(crate) fn into_errors(self) -> Vec<InputError> {
+        match self {
+            Self::Input(errors) => errors,
+            Self::Backend(message) => vec![InputError::new(message)],
+        }
+    }
+
     /// Says why on standard error.
     pub(crate) fn explain(self) -> Exit {
         match self {

@@ -1,12 +1,12 @@
 //! Reads the paths on the command line.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::ffi::OsString;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use seatrial_gate::CheckOptions;
-use seatrial_inputs::{Inputs, LoadOptions, SeenFile};
-use seatrial_report::{Finding, Report, Severity};
+use seatrial_inputs::{Inputs, LoadOptions, Repository, SeenFile};
+use seatrial_report::Report;
 
 use crate::check_args::Project;
 use crate::controller_args::key_value;
@@ -64,50 +64,36 @@ impl SourceArgs {
     }
 }
 
-/// What became of the modules that were set aside, and of the options that serve none of these inputs.
-pub(crate) fn remarks(all: &[&Inputs]) -> Vec<Finding> {
-    let aside = all.iter().flat_map(|inputs| &inputs.set_aside);
-    let aside = aside.map(|module| Finding::new("module-skipped", Severity::Note, &module.reason).at(&module.span, ""));
-    let unused = |why| Finding::new("unused-option", Severity::Unknown, why).help("see whether it is misspelt");
-    aside.chain(Inputs::unused_options(all).into_iter().map(unused)).collect()
-}
-
 /// How many files were read and passed over, and a line on each.
-pub(crate) fn describe(inputs: &Inputs) -> (String, Vec<String>) {
-    let read = inputs.files.iter().filter(|file| file.read).count();
+pub(crate) fn describe<'a>(files: impl IntoIterator<Item = &'a SeenFile>) -> (String, Vec<String>) {
+    let mut seen = HashSet::new();
+    let files = Vec::from_iter(files.into_iter().filter(|file| seen.insert(&file.name)));
+    let read = files.iter().filter(|file| file.read).count();
     let mut summary = format!("read {read} file{}", if read == 1 { "" } else { "s" });
-    if read < inputs.files.len() {
-        summary += &format!(", passed over {}", inputs.files.len() - read);
+    if read < files.len() {
+        summary += &format!(", passed over {}", files.len() - read);
     }
     let line =
         |file: &SeenFile| format!("{} {}: {}", if file.read { "read" } else { "passed over" }, file.name, file.detail);
-    (summary, inputs.files.iter().map(line).collect())
+    (summary, files.into_iter().map(line).collect())
 }
 
 /// Says in a report what was read, of the paths and of the controller's options.
-pub(crate) fn account_for(report: &mut Report, inputs: &Inputs, options: &CheckOptions) {
-    let of = &options.controller;
-    let given = [&of.policies, &of.boundary, &of.trust, &options.covers].into_iter().flatten().chain(&of.scps);
-    let each: Vec<_> = std::iter::once(inputs).chain(given).collect();
-    report.findings.extend(remarks(&each));
-    let mut all = Inputs::default();
-    let mut seen = HashSet::new();
-    let files = each.iter().flat_map(|inputs| &inputs.files);
-    all.files = files.filter(|file| seen.insert(&file.name)).cloned().collect();
-    report.findings.extend(all.files.iter().filter(|file| !file.read && file.detail == "empty").map(empty));
-    let (summary, lines) = describe(&all);
+pub(crate) fn account_for(report: &mut Report, repository: &Repository, options: &CheckOptions) {
+    let (summary, lines) = describe(repository.files.iter().chain(options.files().flat_map(|given| &given.files)));
     report.context.insert(0, summary);
     report.details.extend(lines);
 }
 
-/// As [`read_given`], with no account or region.
-pub(crate) fn load_given(paths: &[PathBuf]) -> Result<Option<Inputs>, Failure> {
-    read_given(&SourceArgs::default().reader(None, None), paths)
+/// The environments of some paths, each by its name; with `only`, just those.
+pub(crate) fn environments(paths: &[PathBuf], only: &[String]) -> Result<Vec<(String, Inputs)>, Failure> {
+    Ok(seatrial_gate::environments(&SourceArgs::default().reader(None, None).collect(paths)?, only)?)
 }
 
-/// An empty file may be meant. An empty pipe is what a command that failed leaves.
-fn empty(file: &SeenFile) -> Finding {
-    let severity = if Path::new(&file.name).is_file() { Severity::Warning } else { Severity::Unknown };
-    Finding::new("empty-input", severity, format!("`{}` is empty", file.name))
-        .help("see whether the command that wrote it failed")
+/// If environments give different answers to one question, a line that says which gives what.
+pub(crate) fn disagreement<'a>(answers: impl IntoIterator<Item = (&'a str, String)>) -> Option<String> {
+    let mut by_answer = BTreeMap::<_, Vec<_>>::new();
+    answers.into_iter().for_each(|(name, answer)| by_answer.entry(answer).or_default().push(name));
+    let parts = Vec::from_iter(by_answer.iter().map(|(answer, names)| format!("{answer} in {}", names.join(", "))));
+    (parts.len() > 1).then(|| format!("the environments disagree: {}; pick one with `--environment`", parts.join("; ")))
 }

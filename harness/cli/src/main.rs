@@ -7,6 +7,7 @@ mod destination;
 mod exit;
 mod load;
 mod output;
+mod sides;
 mod suite;
 
 use std::process::ExitCode;

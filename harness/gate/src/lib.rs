@@ -1,23 +1,65 @@
-//! seatrial's check, diff and gate: inputs in, findings out.
+//! seatrial's check, diff and gate: a repository in, a report out.
+//!
+//! `partition` makes environments, each of `judges` returns a judgement of one, `compare` tells two states of one
+//! apart, and `settle` and `bump` make the verdict.
 
-pub mod aks;
+mod access;
+mod ask;
+mod authorization;
 mod bump;
-mod charts;
 mod check;
+mod compare;
 pub mod config;
-pub mod controller;
-mod covers;
+mod coverage;
 mod diff;
-mod modules;
-pub mod network;
-pub mod policy;
-pub mod rbac;
+mod environment;
+mod errors;
+mod judgement;
+mod judges;
+mod merged;
+mod options;
+mod pair;
+mod partition;
+mod roles;
+mod settle;
 mod sides;
-mod unknowns;
+mod stages;
+mod statements;
+mod symbols;
 
 pub use bump::{Side, gate};
-pub use check::{CheckOptions, check};
-pub(crate) use check::{Judged, unread};
-pub use covers::built_in_policy;
+pub use check::check;
 pub use diff::diff;
-pub use sides::{Files, Root};
+pub use environment::environments;
+pub use judges::lbc::built_in_policy;
+pub use options::{CheckOptions, DeclaredEnvironment};
+
+/// Who can reach an AKS cluster.
+pub mod aks {
+    pub use crate::judges::network::aks_exposures as exposures;
+}
+
+/// The AWS Load Balancer Controller, played under a policy.
+pub mod controller {
+    pub use seatrial_provision::controller::Release;
+
+    pub use crate::judges::lbc::{
+        Least, Trace, TracedCall, TracedStep, least, release_of_chart, trace, upstream_policy,
+    };
+    pub use crate::options::{ControllerOptions, Subnets};
+}
+
+/// Who can reach the clusters among some inputs.
+pub mod network {
+    pub use crate::judges::network::{Reach, reach};
+}
+
+/// IAM policies, compared.
+pub mod policy {
+    pub use crate::access::beyond;
+}
+
+/// Questions about Kubernetes RBAC.
+pub mod rbac {
+    pub use crate::ask::Asked;
+}

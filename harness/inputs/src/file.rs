@@ -5,7 +5,8 @@ use std::path::Path;
 use seatrial_source::{File, InputError, Node, Value, parse_json, parse_json_stream, parse_yaml};
 
 use crate::decode::{self, Decoded, Fault};
-use crate::forms::{self, Reading};
+use crate::forms;
+use crate::reading::Reading;
 use crate::sniff::ByName;
 use crate::{LoadOptions, conceal, opened, sniff};
 
@@ -70,7 +71,7 @@ pub(crate) fn read(path: &Path, name: String, bytes: Vec<u8>, is_named: bool, op
         }
         Err(_) => return Outcome::Foreign,
     };
-    match forms::read(documents, &file, options) {
+    match forms::read(documents, &file, path, options) {
         Ok(Some((reading, detail))) => Outcome::Read(Box::new(reading), detail),
         Ok(None) => Outcome::Foreign,
         Err(error) => Outcome::Broken(error),
@@ -108,7 +109,7 @@ fn parse(file: &File) -> Result<Vec<Node>, InputError> {
     // kubectl takes a stream of JSON objects, and YAML in braces. IAM takes neither, so a policy gets no such leeway
     // unless its name says that it is YAML.
     let is_named_yaml = file.name().ends_with(".yaml") || file.name().ends_with(".yml");
-    let has_no_policy = |documents: &Vec<Node>| !documents.iter().any(forms::document::is_policy);
+    let has_no_policy = |documents: &Vec<Node>| !documents.iter().any(crate::document::is_policy);
     if let Some(documents) = parse_json_stream(file).ok().filter(has_no_policy) {
         return Ok(documents);
     }

@@ -1,54 +1,53 @@
-//! Everything that a set of files holds.
+//! What some files hold, with the links between them followed.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use seatrial_iam::{Policy, PolicyKind};
-use seatrial_source::{InputError, Span};
+use seatrial_source::{Digest, InputError, Node};
 use seatrial_terraform::Configuration;
 
-use crate::forms::cloudformation::Parameters;
-use crate::policy::gather;
-use crate::{LoadOptions, NamedPolicy, Object, Role, link};
+use crate::item::Item;
+use crate::object::Object;
+use crate::policy::{NamedPolicy, gather};
+use crate::role::{Association, Role};
+use crate::unread::Unread;
 
-/// What was read, and what could not be.
+/// The items of one environment, or of the files that an option names, and the typed views of them that judges read.
 #[derive(Debug, Clone, Default)]
 #[non_exhaustive]
 pub struct Inputs {
+    /// All that is not inert.
+    pub items: Vec<Arc<Item>>,
+    /// How many items bear on nothing.
+    pub inert: usize,
     /// Kubernetes-style objects in the order written, with lists opened.
     pub objects: Vec<Object>,
     /// The IAM policies that belong to none of `roles`.
     pub policies: Vec<NamedPolicy>,
-    /// IAM roles.
     pub roles: Vec<Role>,
+    /// The associations whose role the files do not give.
+    pub unlinked: Vec<Association>,
     /// Terraform root modules that were read as source.
-    pub terraform: Vec<Configuration>,
-    /// What may bear on a verdict and could not be read.
-    pub unread: Vec<Unread>,
-    /// What was not read, and is known or said to bear on no verdict.
-    pub set_aside: Vec<Unread>,
-    /// Every file that was met.
+    pub roots: Vec<Arc<RootModule>>,
+    /// Every file that was met. An environment has only those that were named.
     pub files: Vec<SeenFile>,
-    /// What they were loaded with.
-    pub(crate) options: LoadOptions,
-    pub(crate) parameters: Parameters,
-    /// What each plan starts from.
-    pub(crate) priors: Vec<Prior>,
 }
 
-/// The state that a plan starts from, and the plan.
-#[derive(Debug, Clone)]
-pub(crate) struct Prior {
-    pub(crate) plan: Span,
-    pub(crate) inputs: Inputs,
-}
-
-/// Something that may bear on a verdict and could not be read: a *cannot tell*.
-#[derive(Debug, Clone, PartialEq, Eq)]
+/// What is kept of a root module beside its items.
+#[derive(Debug)]
 #[non_exhaustive]
-pub struct Unread {
-    pub span: Span,
-    /// One lowercase line.
-    pub reason: String,
-    /// What would settle it.
-    pub help: Option<String>,
+pub struct RootModule {
+    /// As [`Item::place`].
+    pub place: Arc<Path>,
+    /// The arguments of its back end.
+    pub backend: Option<Node>,
+    pub outputs: BTreeMap<String, Node>,
+    /// Its `moved` blocks: from one address to another.
+    pub moved: Vec<(String, String)>,
+    /// The whole evaluation, if it has an AKS cluster or talks to a Kubernetes API.
+    pub configuration: Option<Configuration>,
 }
 
 /// A file, and what became of it.
@@ -56,67 +55,61 @@ pub struct Unread {
 #[non_exhaustive]
 pub struct SeenFile {
     pub name: String,
+    /// As [`Item::place`].
+    pub place: PathBuf,
+    /// Whether the user gave this very file.
+    pub is_named: bool,
+    /// Whether it is blank, or only comments.
+    pub is_empty: bool,
     /// False if it was passed over, or could not be read.
     pub read: bool,
     /// What it holds, or why it was not read.
     pub detail: String,
 }
 
-impl Unread {
-    /// Something at a place that could not be read.
-    pub fn new(span: Span, reason: impl Into<String>) -> Self {
-        Self { span, reason: reason.into(), help: None }
-    }
-
-    /// Adds what would settle it.
-    pub fn with_help(self, help: impl Into<String>) -> Self {
-        Self { help: Some(help.into()), ..self }
-    }
-}
-
 impl Inputs {
-    /// Adds what other files hold. A role gets the text of an attached policy from either side.
-    pub fn extend(&mut self, other: Inputs) {
-        self.append(other);
-        link::attach_supplied_policies(self);
+    /// What could not be read.
+    pub fn unread(&self) -> Vec<&Unread> {
+        self.items.iter().filter_map(|item| item.unread.as_ref()).collect()
+    }
+
+    pub fn items_of<'a>(&'a self, kind: &str) -> impl Iterator<Item = &'a Item> {
+        self.items.iter().map(|item| &**item).filter(move |item| item.kind == kind)
+    }
+
+    /// The evaluations that were kept.
+    pub fn configurations(&self) -> impl Iterator<Item = &Configuration> {
+        self.roots.iter().filter_map(|root| root.configuration.as_ref())
+    }
+
+    pub(crate) fn push(&mut self, item: Item) {
+        self.items.push(Arc::new(item));
+    }
+
+    /// Adds an item that may depend on one more thing, or counts one that is inert.
+    pub(crate) fn add(&mut self, item: Option<Item>, depends_on: Option<Option<Digest>>) {
+        match item {
+            Some(item) => self.push(depends_on.into_iter().fold(item, Item::depending_on)),
+            None => self.inert += 1,
+        }
+    }
+
+    /// Notes a part of a file that was not read. It depends on all of that file.
+    pub(crate) fn not_read(&mut self, unread: Unread) {
+        let digest = crate::fields::text_digest(unread.span.file().text());
+        self.push(Item::not_read(unread, Some(digest)));
     }
 
     pub(crate) fn append(&mut self, other: Inputs) {
-        let Inputs { objects, policies, roles, terraform, unread, set_aside, files, options: _, parameters, priors } =
-            other;
+        let Inputs { items, inert, objects, policies, roles, unlinked, roots, files } = other;
+        self.items.extend(items);
+        self.inert += inert;
         self.objects.extend(objects);
         self.policies.extend(policies);
         self.roles.extend(roles);
-        self.terraform.extend(terraform);
-        self.unread.extend(unread);
-        self.set_aside.extend(set_aside);
-        self.parameters.append(parameters);
+        self.unlinked.extend(unlinked);
+        self.roots.extend(roots);
         self.files.extend(files);
-        self.priors.extend(priors);
-    }
-
-    /// The same inputs with each Terraform plan's state before the change. `None` if there is no plan.
-    pub fn before(&self) -> Option<Inputs> {
-        if self.priors.is_empty() {
-            return None;
-        }
-        let outside_plans =
-            |span: &Span| !self.priors.iter().any(|prior| prior.plan.file().name() == span.file().name());
-        let mut before = Inputs { priors: Vec::new(), ..self.clone() };
-        before.objects.retain(|object| outside_plans(object.span()));
-        before.policies.retain(|policy| outside_plans(policy.span()));
-        before.unread.retain(|unread| outside_plans(&unread.span));
-        let (kept, planned): (Vec<_>, Vec<_>) = before.roles.into_iter().partition(|role| outside_plans(&role.span));
-        before.roles = kept;
-        let supplied = planned.iter().flat_map(Role::all_policies).filter(|policy| outside_plans(policy.span()));
-        let supplied: Vec<_> = supplied.cloned().collect();
-        for prior in &self.priors {
-            let mut inputs = prior.inputs.clone();
-            link::attach_from(&mut inputs, &supplied);
-            before.append(inputs);
-        }
-        link::attach_supplied_policies(&mut before);
-        Some(before)
     }
 
     /// The policies that an option such as `--scp` names, read as that kind. For `Trust` these include the roles' trust
@@ -125,26 +118,33 @@ impl Inputs {
     /// # Errors
     /// If a policy is malformed, or there is none.
     pub fn policies_as(&self, kind: PolicyKind) -> Result<Vec<Policy>, Vec<InputError>> {
+        gather(self.named_as(kind)?.iter().map(|policy| policy.as_kind(kind)))
+    }
+
+    /// As [`Self::policies_as`], before they are parsed.
+    ///
+    /// # Errors
+    /// If there is none.
+    pub fn named_as(&self, kind: PolicyKind) -> Result<Vec<NamedPolicy>, Vec<InputError>> {
         let of_roles = self.roles.iter().flat_map(|role| match kind {
             PolicyKind::Trust => role.trust.as_slice(),
             _ => &role.policies,
         });
-        let mut named: Vec<_> = self.policies.iter().chain(of_roles).collect();
+        let mut named: Vec<_> = self.policies.iter().chain(of_roles).cloned().collect();
         if named.iter().any(|policy| policy.kind == kind) {
             // A folder may hold a role's trust policy beside its permissions, and a template a queue's policy.
             let is_meant =
                 |policy: &NamedPolicy| !policy.is_placed() && ![kind, policy.kind].contains(&PolicyKind::Trust);
             named.retain(|policy| policy.kind == kind || is_meant(policy));
         }
-        let mut policies = gather(named.into_iter().map(|policy| policy.as_kind(kind)))?;
-        policies.extend(self.unread.iter().map(|unread| Policy::unknown(unread.reason.clone(), unread.span.clone())));
-        if policies.is_empty() {
+        named.extend(self.unread().into_iter().map(NamedPolicy::not_read));
+        if named.is_empty() {
             let place = match self.files.as_slice() {
                 [file] => format!("`{}`", file.name),
                 _ => "the files given".to_owned(),
             };
             return Err(vec![InputError::new(format!("found no IAM policy in {place}"))]);
         }
-        Ok(policies)
+        Ok(named)
     }
 }

@@ -1,31 +1,52 @@
-//! Reads users' files into typed values that remember where they came from.
+//! Collects users' files into items and typed values that remember where they came from.
 //!
 //! `store` finds and opens files, `decode` makes text of them, `sniff` says which deserve parsing, and each module of
-//! `forms` reads one tool's format. `load` runs these in turn.
+//! `forms` reads one tool's format. `load` runs these in turn. `kinds` says how each item bears on a verdict.
 
 mod assembly;
+mod chart;
 mod conceal;
 mod decode;
+mod document;
+mod fields;
 mod file;
 mod forms;
+mod holes;
 mod inputs;
+mod item;
+mod kinds;
 mod link;
 mod load;
 mod object;
+mod objects;
 mod opened;
 mod options;
+mod parameters;
+mod patches;
 mod policy;
+mod reading;
+mod repository;
 mod resources;
+mod role;
+mod shape;
 mod sniff;
 mod store;
 mod terraform;
+mod unread;
 
+pub use chart::{Chart, Values};
 pub use decode::{decode, read_text};
+pub use fields::scalar;
 pub use file::is_input;
-pub use inputs::{Inputs, SeenFile, Unread};
+pub use inputs::{Inputs, RootModule, SeenFile};
+pub use item::{Item, ItemId, Rewrites, digest_of_all};
+pub use kinds::{Aspect, Facet};
 pub use load::load;
 pub use object::Object;
 pub use opened::opened_files;
 pub use options::LoadOptions;
-pub use policy::{NamedPolicy, Role};
+pub use policy::NamedPolicy;
+pub use repository::{EntryPoint, Repository};
+pub use role::{Association, ROLE_ANNOTATION, Role, role_name};
 pub use store::Snapshot;
+pub use unread::Unread;

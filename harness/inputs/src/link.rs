@@ -3,9 +3,15 @@
 use std::collections::{HashMap, HashSet};
 
 use seatrial_iam::PolicyKind;
+use seatrial_iam::trust::Mechanism;
+use seatrial_source::{Digest, Node};
 
-use crate::policy::Origin;
-use crate::{Inputs, NamedPolicy, Role, Unread};
+use crate::fields::string;
+use crate::inputs::Inputs;
+use crate::item::Item;
+use crate::policy::{NamedPolicy, Origin};
+use crate::role::{Association, ROLE_ANNOTATION, Role, role_name};
+use crate::unread::Unread;
 
 /// A policy that is taken for a name no longer stands alone in `inputs.policies`.
 pub(crate) fn attach_supplied_policies(inputs: &mut Inputs) {
@@ -17,7 +23,7 @@ pub(crate) fn attach_supplied_policies(inputs: &mut Inputs) {
 }
 
 /// Matches by ARN, or else by the name of a bare document's file.
-pub(crate) fn attach_from(inputs: &mut Inputs, supplied: &[NamedPolicy]) {
+fn attach_from(inputs: &mut Inputs, supplied: &[NamedPolicy]) {
     let mut by_key: HashMap<&str, Option<&NamedPolicy>> = HashMap::new();
     for policy in supplied.iter().filter(|policy| policy.kept_elsewhere().is_none()) {
         let mut keys: Vec<_> = policy.arn.as_deref().into_iter().collect();
@@ -52,40 +58,72 @@ pub(crate) fn attach_from(inputs: &mut Inputs, supplied: &[NamedPolicy]) {
     inputs.policies.retain(|policy| stood_alone.next() != Some(policy.id()) || !taken.contains(&policy.id()));
 }
 
-/// Gives the policies of a role that one stack only names to the nearest stack that declares it.
+/// Gives the policies of a role that one stack only names to the stack that declares it.
 pub(crate) fn merge_named_roles(inputs: &mut Inputs) {
-    // What a plan holds must stay apart, since its other side takes its place.
-    let plans: HashSet<_> = inputs.priors.iter().map(|prior| prior.plan.file().name()).collect();
-    let mut by_name = HashMap::<_, [Vec<usize>; 2]>::new();
-    for (at, role) in inputs.roles.iter().enumerate().filter(|(_, role)| !plans.contains(role.span.file().name())) {
-        by_name.entry(role.name.clone()).or_default()[usize::from(role.is_only_named)].push(at);
-    }
-    let mut merged = HashSet::new();
-    for at in 0..inputs.roles.len() {
-        let role = &inputs.roles[at];
-        let Some([declared, named]) = by_name.get(&role.name) else { continue };
-        if named.binary_search(&at).is_err() {
-            continue;
-        }
-        let shared = |other: usize| role.home.iter().zip(&inputs.roles[other].home).take_while(|(a, b)| a == b).count();
-        let most = declared.iter().map(|&other| shared(other)).max();
-        let mut nearest = declared.iter().filter(|&&other| Some(shared(other)) == most);
-        match (nearest.next(), nearest.next()) {
-            (Some(&only), None) => {
-                let Role { policies, service_accounts, .. } = role.clone();
-                inputs.roles[only].policies.extend(policies);
-                inputs.roles[only].service_accounts.extend(service_accounts);
-                merged.insert(at);
+    let (named, declared) = std::mem::take(&mut inputs.roles).into_iter().partition::<Vec<_>, _>(|it| it.is_only_named);
+    inputs.roles = declared;
+    let mut by_name = HashMap::<_, Vec<usize>>::new();
+    inputs.roles.iter().enumerate().for_each(|(at, role)| by_name.entry(role.name.clone()).or_default().push(at));
+    for role in named {
+        match by_name.get(&role.name).map(Vec::as_slice) {
+            Some(&[only]) => {
+                inputs.roles[only].policies.extend(role.policies);
+                inputs.roles[only].associations.extend(role.associations);
             }
-            (Some(_), Some(_)) => {
+            Some(_) => {
                 let reason = format!("cannot tell which of the roles named `{}` gets this policy", role.name);
-                inputs.unread.push(Unread::new(role.span.clone(), reason).with_help("give one environment at a time"));
+                let unread = Unread::new(role.span.clone(), reason).with_help("give one environment at a time");
+                inputs.push(Item::not_read(unread, role.digest()));
+                inputs.roles.push(role);
             }
-            (None, _) => {}
+            None => inputs.roles.push(role),
         }
     }
-    let mut positions = 0..;
-    inputs.roles.retain(|_| positions.next().is_some_and(|at| !merged.contains(&at)));
+}
+
+/// Gives each association, and each annotated ServiceAccount, to the role that it names. One that names a role which is
+/// declared elsewhere makes that a role with no policy.
+pub(crate) fn associate(inputs: &mut Inputs) {
+    let accounts = inputs.objects.iter().filter(|object| object.is("", "ServiceAccount"));
+    let annotated = accounts.filter_map(|account| {
+        let metadata = account.node.get("metadata")?;
+        let role = metadata.at(&["annotations", ROLE_ANNOTATION])?.clone();
+        let namespace = metadata.get("namespace").cloned().unwrap_or_else(|| string("", account.span()));
+        let association = Association::new(Mechanism::Irsa, namespace, metadata.get("name")?.clone(), &role.span);
+        Some((Association { role: Some(role), ..association }, Some(account.place.clone())))
+    });
+    let pending =
+        Vec::from_iter(std::mem::take(&mut inputs.unlinked).into_iter().map(|it| (it, None)).chain(annotated));
+    if pending.is_empty() {
+        return;
+    }
+    let mut index = HashMap::<Digest, Vec<usize>>::new();
+    for (at, role) in inputs.roles.iter().enumerate() {
+        let keys = [Some(Digest::of([&role.name])), role.partial_arn.as_ref().and_then(|arn| arn.id())];
+        keys.into_iter().flatten().for_each(|key| index.entry(key).or_default().push(at));
+    }
+    for (association, place) in pending {
+        let arn = association.role.as_ref();
+        let name = arn.and_then(role_name).map(str::to_owned);
+        let key = name.as_ref().map(|name| Digest::of([name])).or_else(|| arn.and_then(Node::as_unknown)?.id());
+        let found = key.and_then(|key| index.get(&key)).into_iter().flatten().copied();
+        let found = Vec::from_iter(found.filter(|at| arn.is_some_and(|arn| inputs.roles[*at].has_arn(arn))));
+        match (&found[..], name.zip(key)) {
+            (&[only], _) => inputs.roles[only].associations.push(association),
+            ([], Some((name, key))) => {
+                let mut role = Role { is_only_named: true, ..Role::new(name, association.span.clone()) };
+                role.arn = arn.and_then(Node::as_str).map(str::to_owned);
+                role.place = place.unwrap_or(role.place);
+                role.associations.push(association);
+                index.entry(key).or_default().push(inputs.roles.len());
+                inputs.roles.push(role);
+            }
+            _ => {
+                inputs.push(Item::marker(Item::ASSOCIATION, "", &association.span, association.digest()));
+                inputs.unlinked.push(association);
+            }
+        }
+    }
 }
 
 /// kOps writes each generated policy to a file with one of these in its name.

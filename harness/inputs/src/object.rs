@@ -1,20 +1,36 @@
 //! Kubernetes-style objects.
 
 use std::fmt;
+use std::path::Path;
+use std::sync::Arc;
 
 use seatrial_source::{Node, Span};
+
+use crate::item::ItemId;
 
 /// Anything with an `apiVersion` and a `kind`: a workload, RBAC, a kOps spec, a custom resource.
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
 pub struct Object {
-    pub node: Node,
+    /// The body of its item, if it is not inert.
+    pub node: Arc<Node>,
+    /// As [`crate::Item::place`].
+    pub place: Arc<Path>,
 }
 
 impl Object {
     /// An object from its tree.
-    pub(crate) fn new(node: Node) -> Self {
-        Self { node }
+    pub fn new(node: Node) -> Self {
+        Self { place: Path::new(node.span.file().name()).into(), node: Arc::new(node) }
+    }
+
+    pub fn id(&self) -> ItemId {
+        ItemId::of(&self.node)
+    }
+
+    /// As the table of kinds has it: `Ingress.networking.k8s.io`, or `Service`.
+    pub(crate) fn qualified_kind(&self) -> String {
+        [self.kind(), self.group()].join(".").trim_end_matches('.').to_owned()
     }
 
     /// Such as `networking.k8s.io/v1`.

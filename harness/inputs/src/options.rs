@@ -1,8 +1,8 @@
 //! What the files do not say about how they are deployed.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use crate::Inputs;
+use seatrial_source::fold;
 
 /// How Terraform source and CloudFormation templates are deployed. What neither they nor this say is unknown.
 #[derive(Debug, Clone, Default)]
@@ -20,21 +20,18 @@ pub struct LoadOptions {
     pub set_by_environment: Vec<String>,
     /// The sources of Terraform modules that the user says grant nothing, and so need not be installed.
     pub skipped_modules: Vec<String>,
+    /// The file or folder that is one side of a change.
+    pub base: PathBuf,
+    /// Whether each reusable module is also read with its inputs left open, as a comparison needs.
+    pub opens_inputs: bool,
+    /// Modules to leave unread although they are installed, by their root module's folder within the base, and their address.
+    pub ignored_modules: Vec<(PathBuf, String)>,
 }
 
-impl Inputs {
-    /// Why each variable or variable file that was given serves none of these inputs. It may be misspelt.
-    pub fn unused_options(all: &[&Inputs]) -> Vec<String> {
-        let Some(Inputs { options, .. }) = all.first() else { return Vec::new() };
-        let roots = || all.iter().flat_map(|inputs| &inputs.terraform);
-        let declared = roots().flat_map(|root| &root.variables);
-        let declared: Vec<_> = declared.chain(all.iter().flat_map(|inputs| &inputs.parameters.declared)).collect();
-        let names = options.variables.iter().filter(|(name, _)| !declared.contains(&name));
-        let files =
-            options.variable_files.iter().filter(|file| roots().all(|root| !root.variable_files.contains(file)));
-        let names = names.map(|(name, _)| format!("no root module or template declares the variable `{name}`"));
-        let absent =
-            |file: &PathBuf| format!("no root module finds the variable file `{}` in the repository", file.display());
-        names.chain(files.map(absent)).collect()
+impl LoadOptions {
+    /// The path that a file has on both sides of a change. One outside the base keeps its own.
+    pub fn place(&self, path: &Path) -> PathBuf {
+        let path = fold(path);
+        path.strip_prefix(fold(&self.base)).map_or_else(|_| path.clone(), Path::to_owned)
     }
 }

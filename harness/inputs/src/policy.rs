@@ -1,13 +1,14 @@
-//! IAM policies and roles, as files name them.
+//! IAM policies, as files name them.
 
-use std::path::PathBuf;
+use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
-use seatrial_iam::{Policy, PolicyKind, PolicySet};
-use seatrial_source::{InputError, Node, Span, Value};
+use seatrial_iam::{Policy, PolicyKind};
+use seatrial_source::{Digest, InputError, Node, Span, Unknown, Value};
 
-use crate::forms::document;
-use crate::forms::fields::{entry, string};
+use crate::document;
+use crate::fields::{entry, string, text_digest, unknown};
+use crate::unread::Unread;
 
 type Parsed = Result<Policy, Vec<InputError>>;
 
@@ -24,6 +25,12 @@ pub struct NamedPolicy {
     pub kind: PolicyKind,
     /// Whether it is embedded in a role, and so counts toward that role's quota.
     pub inline: bool,
+    /// As [`crate::Item::place`].
+    pub place: Arc<Path>,
+    /// For a resource's policy, of what says which resource that is.
+    pub target: Option<Digest>,
+    /// In a module whose inputs are open, of the condition under which these statements are there.
+    pub switch: Option<Digest>,
     pub(crate) origin: Origin,
     document: Arc<Document>,
 }
@@ -46,18 +53,36 @@ struct Document {
     /// Why the text is not JSON.
     malformed: Option<InputError>,
     parsed: OnceLock<(PolicyKind, Parsed)>,
+    digest: OnceLock<Option<Digest>>,
 }
 
 impl NamedPolicy {
     /// A policy from a tree, from JSON in a string (URL-encoded or not), from a bare list of statements, or unknown.
     pub(crate) fn new(name: impl Into<String>, document: Node, kind: PolicyKind) -> Self {
         let span = document.span.clone();
+        let place = Path::new(span.file().name()).into();
+        let text = document.as_str().map(text_digest);
         let (node, malformed) = match document::open(document).and_then(document::within_limit) {
             Ok(node) => (node, None),
-            Err(error) => (Node::unknown(error.message.clone(), span), Some(error)),
+            Err(error) => (unknown(&error.message, text, &span), Some(error)),
         };
-        let document = Arc::new(Document { node, malformed, parsed: OnceLock::new() });
-        Self { name: name.into(), arn: None, kind, inline: false, origin: Origin::Placed, document }
+        let document = Arc::new(Document { node, malformed, parsed: OnceLock::new(), digest: OnceLock::new() });
+        let (name, origin) = (name.into(), Origin::Placed);
+        Self { name, arn: None, kind, inline: false, place, target: None, switch: None, origin, document }
+    }
+
+    /// What stands for whatever policies could not be read.
+    pub fn not_read(unread: &Unread) -> Self {
+        Self::new("what was not read", Node::unknown(&unread.reason, unread.span.clone()), PolicyKind::Identity)
+    }
+
+    /// The same policy with another document, such as one whose unknowns are filled in.
+    #[must_use]
+    pub fn with_document(&self, document: Node) -> Self {
+        match self.document.malformed {
+            Some(_) => self.clone(),
+            None => Self { document: Self::new("", document, self.kind).document, ..self.clone() },
+        }
     }
 
     /// A managed policy that is attached by its ARN. It stays unknown unless another input supplies its text.
@@ -68,7 +93,7 @@ impl NamedPolicy {
             "the text of the managed policy `{arn}` was not supplied \
              (save `aws iam get-policy-version` as `{name}.json` and pass that too)"
         );
-        let policy = Self::new(name, Node::unknown(reason, span), PolicyKind::Identity);
+        let policy = Self::new(name, unknown(reason, Some(Digest::of([&arn])), &span), PolicyKind::Identity);
         Self { arn: Some(arn), origin: Origin::Reference, ..policy }
     }
 
@@ -78,28 +103,29 @@ impl NamedPolicy {
             Some(text) => Self::by_arn(text, arn.span.clone()),
             None => {
                 let reason = format!("a policy's ARN must be a string, and this is {}", arn.kind());
-                Self::new("an attached policy", Node::unknown(reason, arn.span.clone()), PolicyKind::Identity)
+                Self::new("an attached policy", unknown(reason, arn.digest(), &arn.span), PolicyKind::Identity)
             }
         }
     }
 
     /// A policy that a tool generates. It may allow anything, and denies nothing.
-    pub(crate) fn generated(name: String, reason: String, span: &Span) -> Self {
-        let unknown = Node::unknown(reason, span.clone());
-        let statement =
-            vec![entry("Effect", string("Allow", span)), entry("Action", unknown.clone()), entry("Resource", unknown)];
+    pub fn generated(name: String, reason: String, span: &Span) -> Self {
+        let any = |element| entry(element, unknown(&reason, Some(Digest::of([element, &name])), span));
+        let statement = vec![entry("Effect", string("Allow", span)), any("Action"), any("Resource")];
         let statements = Node::new(Value::List(vec![Node::new(Value::Map(statement), span.clone())]), span.clone());
         Self { origin: Origin::Generated, ..Self::new(name, statements, PolicyKind::Identity) }
     }
 
     /// The policy as it counts where there is a doubt that it applies at all.
-    pub(crate) fn perhaps(self, doubt: Option<&str>) -> Self {
+    pub(crate) fn perhaps(self, doubt: Option<&Unknown>) -> Self {
         let Some(why) = doubt.filter(|_| self.document.malformed.is_none()) else { return self };
-        let document = match self.kept_elsewhere() {
-            Some(_) => Node::unknown(format!("the policy may not be attached: {why}"), self.span().clone()),
-            None => document::doubt(self.document().clone(), why),
+        let id = why.id().zip(self.digest()).map(|(doubt, own)| Digest::of([doubt, own]));
+        let document = match (self.kept_elsewhere(), self.document().as_unknown()) {
+            (Some(_), _) => unknown(format!("the policy may not be attached: {}", why.reason), id, self.span()),
+            (None, Some(own)) => unknown(&own.reason, id, self.span()),
+            (None, None) => document::doubt(self.document().clone(), why),
         };
-        Self { inline: self.inline, ..Self::new(&self.name, document, self.kind) }
+        Self { arn: None, origin: Origin::Placed, ..self.with_document(document) }
     }
 
     /// The policy as a resource of this type holds it. Buckets and keys want to be named in theirs.
@@ -109,7 +135,7 @@ impl NamedPolicy {
         if self.kind != PolicyKind::Resource || wants_name || self.document.malformed.is_some() {
             return self;
         }
-        Self::new(&self.name, document::on_own_resource(self.document().clone()), self.kind)
+        self.with_document(document::on_own_resource(self.document().clone()))
     }
 
     pub(crate) fn embedded(self) -> Self {
@@ -117,7 +143,7 @@ impl NamedPolicy {
     }
 
     pub(crate) fn placed_as(self, kind: PolicyKind) -> Self {
-        Self { kind, ..self }
+        Self { kind, origin: if self.origin == Origin::Bare { Origin::Placed } else { self.origin }, ..self }
     }
 
     /// What names a policy whose text is kept outside the files: a managed policy's ARN, or a tool's preset. Where both
@@ -147,7 +173,12 @@ impl NamedPolicy {
     }
 
     pub(crate) fn has_text_of(&self, other: &Self) -> bool {
-        self.id() == other.id() || self.document().to_json().is_ok_and(|own| Ok(own) == other.document().to_json())
+        self.id() == other.id() || self.digest().is_some_and(|own| Some(own) == other.digest())
+    }
+
+    /// The same for equal documents. Without one it equals nothing.
+    pub fn digest(&self) -> Option<Digest> {
+        *self.document.digest.get_or_init(|| self.document().digest())
     }
 
     /// The document's tree.
@@ -177,71 +208,13 @@ impl NamedPolicy {
             return Err(vec![error.clone()]);
         }
         let parse = || match self.document().as_unknown() {
-            Some(unknown) => Ok(Policy::unknown(unknown.reason.clone(), self.span().clone())),
+            Some(unknown) => Ok(Policy::from_unknown(unknown, self.span().clone())),
             None => Policy::parse(self.document(), kind),
         };
         match self.document.parsed.get_or_init(|| (kind, parse())) {
             (first, parsed) if *first == kind => parsed.clone(),
             _ => parse(),
         }
-    }
-}
-
-/// An IAM role and the policies that bind it.
-#[derive(Debug, Clone)]
-#[non_exhaustive]
-pub struct Role {
-    /// Its name in AWS where that is known; otherwise what the file calls it.
-    pub name: String,
-    pub span: Span,
-    pub arn: Option<String>,
-    /// Inline and attached.
-    pub policies: Vec<NamedPolicy>,
-    /// Absent where a tool generates it, or the role is defined elsewhere.
-    pub trust: Option<NamedPolicy>,
-    pub boundary: Option<NamedPolicy>,
-    /// The namespace and name of each service account that the file says it is for.
-    pub service_accounts: Vec<(String, String)>,
-    /// Whether its file only names it, to give it a policy.
-    pub(crate) is_only_named: bool,
-    /// Its file, or the root module that it is part of.
-    pub(crate) home: PathBuf,
-}
-
-impl Role {
-    /// A role with no policy.
-    pub fn new(name: impl Into<String>, span: Span) -> Self {
-        Self {
-            name: name.into(),
-            is_only_named: false,
-            home: span.file().name().into(),
-            span,
-            arn: None,
-            policies: Vec::new(),
-            trust: None,
-            boundary: None,
-            service_accounts: Vec::new(),
-        }
-    }
-
-    /// Its permission policies and its boundary.
-    ///
-    /// # Errors
-    /// With every fault of every one of them.
-    pub fn policy_set(&self) -> Result<PolicySet, Vec<InputError>> {
-        let all = self.policies.iter().chain(&self.boundary);
-        let mut identity = gather(all.map(|policy| policy.as_kind(PolicyKind::Identity)))?;
-        let boundary = self.boundary.as_ref().and_then(|_| identity.pop());
-        Ok(PolicySet { identity, boundary, ..PolicySet::default() })
-    }
-
-    /// Adds inline policies.
-    pub(crate) fn embed(&mut self, policies: impl IntoIterator<Item = NamedPolicy>) {
-        self.policies.extend(policies.into_iter().map(NamedPolicy::embedded));
-    }
-
-    pub(crate) fn all_policies(&self) -> impl Iterator<Item = &NamedPolicy> {
-        self.policies.iter().chain(&self.boundary)
     }
 }
 

@@ -1,11 +1,16 @@
-//! What Terraform's resources mean for IAM, whether source, a plan or a state gives them.
+//! What Terraform's resources mean, whether source, a plan or a state gives them.
 
 use seatrial_iam::PolicyKind;
-use seatrial_source::{Node, Span};
+use seatrial_iam::trust::Mechanism;
+use seatrial_source::{Digest, Node, Span, Unknown, Value};
 
 use crate::assembly::{Assembly, Holder, Reference};
-use crate::forms::document::is_policy;
-use crate::{Inputs, NamedPolicy, Role, Unread};
+use crate::document::is_policy;
+use crate::fields::{scalar, unknown};
+use crate::item::digest_of_all;
+use crate::kinds::{self, ReadAsIam};
+use crate::reading::Reading;
+use crate::{Association, Item, NamedPolicy, Object, Role, Unread};
 
 /// What holds identity policies, by its word in the names of types and arguments.
 pub(crate) const HOLDERS: [(&str, Holder); 3] =
@@ -24,7 +29,20 @@ const OPAQUE: [&str; 5] = [
     "kustomization_resource",
 ];
 
-/// One instance of a managed resource.
+/// The kinds of `kubernetes_*` resource that are converted whole.
+const OBJECTS: [&str; 9] = [
+    "ClusterRole",
+    "ClusterRoleBinding",
+    "Deployment",
+    "Ingress",
+    "IngressClass",
+    "Role",
+    "RoleBinding",
+    "Service",
+    "ServiceAccount",
+];
+
+/// One instance of a resource or a data source.
 pub(crate) trait Resource {
     fn kind(&self) -> &str;
 
@@ -35,8 +53,22 @@ pub(crate) trait Resource {
     /// What finds it on both sides of a change: its name in AWS, or else its address.
     fn name(&self) -> String;
 
+    fn is_data(&self) -> bool;
+
     /// Why it may not exist.
-    fn doubt(&self) -> Option<&str>;
+    fn doubt(&self) -> Option<&Unknown>;
+
+    /// Its arguments. The `values` of a chart are decoded where that keeps their places.
+    fn body(&self) -> Node;
+
+    /// The Kubernetes object that it makes.
+    fn manifest(&self) -> Option<Node>;
+
+    /// An argument or attribute that is set.
+    fn value(&self, argument: &str) -> Option<Node>;
+
+    /// The provider that makes it unless that is the default one, and that provider's region.
+    fn provider(&self) -> (Option<String>, Option<Node>);
 
     /// Whether the source sets an argument, which the provider would otherwise compute.
     fn sets(&self, argument: &str) -> bool;
@@ -60,20 +92,79 @@ pub(crate) trait Resource {
     fn policies(&self, argument: &str, holder: Option<&str>) -> Vec<Reference>;
 }
 
-/// Adds what the resources declare to what `assembly` has, and finishes it. False if that gives no role and no policy.
-pub(crate) fn read(resources: impl Iterator<Item = impl Resource>, assembly: Assembly, inputs: &mut Inputs) -> bool {
+/// Adds the resources as items, and what they declare to what `assembly` has. False if that gives no role and no policy.
+pub(crate) fn read(resources: impl Iterator<Item = impl Resource>, assembly: Assembly, reading: &mut Reading) -> bool {
     let mut reader = Reader { assembly, others: Vec::new() };
-    resources.for_each(|resource| reader.resource(&resource));
+    for resource in resources {
+        let read = if resource.is_data() { None } else { reader.resource(&resource) };
+        let fields = Vec::from_iter(read.flatten());
+        item(&resource, if read == Some(None) { ReadAsIam::Whole } else { ReadAsIam::Fields(&fields) }, reading);
+    }
+    let inputs = &mut reading.inputs;
     let before = inputs.roles.len() + inputs.policies.len();
     reader.assembly.finish(inputs);
     inputs.policies.extend(reader.others);
     inputs.roles.len() + inputs.policies.len() > before
 }
 
-/// A *cannot tell* for a resource whose type may grant access in a way that is not read.
-pub(crate) fn opaque(kind: &str, address: &str, span: &Span) -> Option<Unread> {
-    let reason = || format!("`{address}` may grant access, and its type is not read");
-    OPAQUE.iter().any(|start| kind.starts_with(start)).then(|| Unread::new(span.clone(), reason()))
+fn item(resource: &dyn Resource, iam: ReadAsIam, reading: &mut Reading) {
+    let (address, span) = (resource.address(), resource.span());
+    let kind = format!("{}{}", if resource.is_data() { "data." } else { "" }, resource.kind());
+    if kinds::is_inert(&kind) {
+        reading.inputs.inert += 1;
+        return;
+    }
+    let existence = resource.doubt().map(Unknown::id);
+    let mut unread = None;
+    match resource.manifest().filter(|_| !resource.is_data()).map(as_sent).map(Object::new) {
+        Some(object) if !object.kind().is_empty() && !object.api_version().is_empty() => {
+            // What may not exist has its fields blanked, so its own arguments have to tell whether it changed.
+            let more = existence.map(|doubt| digest_of_all([doubt, resource.body().digest()]));
+            if kind.ends_with("_manifest") || OBJECTS.contains(&object.kind()) {
+                return crate::objects::add(object, more, reading);
+            }
+            let item = Item::classify(&object.qualified_kind(), &object.to_string(), span, object.node, iam);
+            return reading.inputs.add(item, more);
+        }
+        Some(object) if kind.ends_with("_manifest") => {
+            let field = ["kind", "apiVersion"].into_iter().find_map(|field| object.node.get(field)?.as_unknown());
+            let why = field.map_or("it has no `kind` or no `apiVersion`", |unknown| &unknown.reason);
+            unread = Some(format!("the object of `{address}` was not read: {why}"));
+        }
+        _ if OPAQUE.iter().any(|start| kind.starts_with(start)) => {
+            unread = Some(format!("`{address}` may grant access, and its type is not read"));
+        }
+        _ => {}
+    }
+    let body = resource.body();
+    let item = match unread {
+        Some(reason) => {
+            let item = Item::not_read(Unread::new(span.clone(), reason), kinds::whole(&body));
+            Some(Item { name: address.to_owned(), ..item })
+        }
+        None => Item::classify(&kind, address, span, body.into(), iam),
+    };
+    let provider = resource.provider().0.map(|name| Some(Digest::of([name])));
+    reading.inputs.add(
+        item,
+        (existence.is_some() || provider.is_some()).then(|| digest_of_all(existence.into_iter().chain(provider))),
+    );
+}
+
+/// The providers make strings of the numbers and booleans in annotations and labels.
+fn as_sent(mut object: Node) -> Node {
+    fn under<'a>(node: &'a mut Node, names: &'a [&str]) -> impl Iterator<Item = &'a mut Node> {
+        let entries = if let Value::Map(entries) = &mut node.value { &mut entries[..] } else { &mut [] };
+        let is_named = move |key: &Node| names.is_empty() || key.as_str().is_some_and(|key| names.contains(&key));
+        entries.iter_mut().filter(move |entry| is_named(&entry.key)).map(|entry| &mut entry.value)
+    }
+    let maps = under(&mut object, &["metadata"]).flat_map(|metadata| under(metadata, &["annotations", "labels"]));
+    for value in maps.flat_map(|map| under(map, &[])) {
+        if let Some(text) = scalar(value) {
+            value.value = Value::String(text);
+        }
+    }
+    object
 }
 
 struct Reader {
@@ -83,7 +174,8 @@ struct Reader {
 }
 
 impl Reader {
-    fn resource(&mut self, resource: &dyn Resource) {
+    /// Says what was read: the whole resource, or one argument.
+    fn resource(&mut self, resource: &dyn Resource) -> Option<Option<&'static str>> {
         let iam = resource.kind().strip_prefix("aws_iam_").unwrap_or_default();
         let held = HOLDERS.into_iter().find_map(|(word, holder)| Some((word, holder, iam.strip_prefix(word)?)));
         let argument = |name: &str| format!("{}.{name}", resource.address());
@@ -115,29 +207,43 @@ impl Reader {
             }
             (_, "aws_iam_user_group_membership") => self.join(resource, "user", "groups"),
             (_, "aws_iam_group_membership") => self.join(resource, "users", "group"),
-            (_, "aws_eks_pod_identity_association") => {
-                let account = resource.text("namespace").zip(resource.text("service_account"));
-                if let Some((role, (namespace, name))) = resource.holders("role_arn", Holder::Role).pop().zip(account) {
-                    self.assembly.serve(role, &namespace, &name);
-                }
-            }
+            (_, "aws_eks_pod_identity_association") => self.association(resource)?,
             (_, "aws_organizations_policy") => {
                 let kind = match resource.text("type").as_deref() {
                     None | Some("SERVICE_CONTROL_POLICY") => PolicyKind::Scp,
                     Some("RESOURCE_CONTROL_POLICY") => PolicyKind::Rcp,
-                    Some(_) => return,
+                    Some(_) => return None,
                 };
                 self.others.push(policy(resource, "content", kind).perhaps(resource.doubt()));
             }
-            (_, kind) if kind.starts_with("aws_") && iam.is_empty() => self.others.extend(other_policy(resource)),
-            _ => {}
+            (_, kind) if kind.starts_with("aws_") && iam.is_empty() => {
+                let (argument, policy) = other_policy(resource)?;
+                let is_whole = policy.target.is_some();
+                self.others.push(policy);
+                return Some((!is_whole).then_some(argument));
+            }
+            _ => return None,
         }
+        Some(None)
+    }
+
+    fn association(&mut self, resource: &dyn Resource) -> Option<()> {
+        let (namespace, name) = (resource.value("namespace")?, resource.value("service_account")?);
+        let mut association = Association::new(Mechanism::PodIdentity, namespace, name, resource.span());
+        (association.cluster, association.role) = (resource.value("cluster_name"), resource.value("role_arn"));
+        (association.target_role, association.doubt) = (resource.value("target_role_arn"), resource.doubt().cloned());
+        association.session = resource.value("policy").map(|_| policy(resource, "policy", PolicyKind::Session));
+        self.assembly.serve(resource.holders("role_arn", Holder::Role).pop()?, association);
+        Some(())
     }
 
     fn holder(&mut self, resource: &dyn Resource, holder: Holder) {
         let address = resource.address();
         let mut role = Role::new(holder.name(&resource.name()), resource.span().clone());
         role.arn = resource.text("arn");
+        role.partial_arn = resource.value("arn").and_then(|arn| arn.as_unknown().cloned());
+        role.address = Some(address.to_owned());
+        (role.provider, role.region) = resource.provider();
         role.trust = (holder == Holder::Role).then(|| policy(resource, "assume_role_policy", PolicyKind::Trust));
         let own_name = resource.text("name").map(|name| holder.name(&name));
         self.assembly.role(own_name.into_iter().chain([address.to_owned()]).collect(), role);
@@ -184,12 +290,18 @@ fn holders<'a>(
 }
 
 fn policy(resource: &dyn Resource, argument: &str, kind: PolicyKind) -> NamedPolicy {
-    let absent = || Node::unknown(format!("`{}.{argument}` has no value", resource.address()), resource.span().clone());
+    let absent = || {
+        unknown(
+            format!("`{}.{argument}` has no value", resource.address()),
+            Some(Digest::of([argument])),
+            resource.span(),
+        )
+    };
     NamedPolicy::new(resource.name(), resource.document(argument, Some(kind)).unwrap_or_else(absent), kind)
 }
 
 /// A policy on a bucket, a key, a queue or the like.
-fn other_policy(resource: &dyn Resource) -> Option<NamedPolicy> {
+fn other_policy(resource: &dyn Resource) -> Option<(&'static str, NamedPolicy)> {
     let (argument, written) =
         POLICY_ARGUMENTS.into_iter().find_map(|name| Some((name, resource.document(name, None)?)))?;
     let kind = resource.kind();
@@ -199,5 +311,14 @@ fn other_policy(resource: &dyn Resource) -> Option<NamedPolicy> {
     };
     let is_identity = IDENTITY_SERVICES.iter().any(|start| kind.starts_with(start));
     let kind = if is_identity { PolicyKind::Identity } else { PolicyKind::Resource };
-    is_meant.then(|| policy(resource, argument, kind).on_resource(resource.kind()).perhaps(resource.doubt()))
+    let mut policy =
+        is_meant.then(|| policy(resource, argument, kind).on_resource(resource.kind()).perhaps(resource.doubt()))?;
+    // A resource that is only a policy says in its other arguments whose it is.
+    if resource.kind().ends_with("_policy") {
+        let body = resource.body();
+        let is_target = |name: &str| name != argument && !["description", "region", "revision_id"].contains(&name);
+        let others = body.as_map().into_iter().flatten().filter(|it| it.key.as_str().is_none_or(is_target));
+        policy.target = digest_of_all(others.map(|it| it.value.digest()));
+    }
+    Some((argument, policy))
 }

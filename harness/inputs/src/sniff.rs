@@ -2,23 +2,6 @@
 
 use std::path::Path;
 
-/// Kinds of object that no verdict depends on.
-const INERT_KINDS: &[&str] = &[
-    "ConfigMap",
-    "HorizontalPodAutoscaler",
-    "LimitRange",
-    "PersistentVolume",
-    "PersistentVolumeClaim",
-    "PodDisruptionBudget",
-    "PodMonitor",
-    "PriorityClass",
-    "PrometheusRule",
-    "ResourceQuota",
-    "Secret",
-    "ServiceMonitor",
-    "StorageClass",
-];
-
 /// The extensions of files that are rendered before they are applied.
 const TEMPLATES: [&str; 7] = ["gotmpl", "j2", "jinja", "jinja2", "tftpl", "tmpl", "tpl"];
 
@@ -116,16 +99,12 @@ pub(crate) fn looks_relevant(text: &str) -> bool {
     let is_policy = (has_key(text, "Statement") || has_key(text, "Effect")) && text.contains("Action")
         || has_key(text, "Statement") && text.contains("2012-10-17");
     let mut kinds = text.lines().filter_map(|line| line.strip_prefix("kind:")).map(str::trim).peekable();
-    let is_inert = kinds.peek().is_some() && kinds.all(is_inert_kind);
+    let is_inert = kinds.peek().is_some() && kinds.all(crate::kinds::is_inert_name);
     !is_inert && (looks_like_object(text) || is_policy || text.contains("AWS::IAM::") || is_terraform_json(text))
 }
 
 pub(crate) fn looks_like_object(text: &str) -> bool {
     has_key(text, "apiVersion") && has_key(text, "kind")
-}
-
-pub(crate) fn is_inert_kind(kind: &str) -> bool {
-    INERT_KINDS.contains(&kind)
 }
 
 pub(crate) fn has_word(text: &str, word: &str) -> bool {

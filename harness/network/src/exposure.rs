@@ -192,6 +192,14 @@ pub struct Exposure {
 }
 
 impl Exposure {
+    /// Makes every way in one that may not be there.
+    pub fn doubt(&mut self, why: &str) {
+        for way in &mut self.openings {
+            (way.source, way.identity) =
+                (Source::Unknown(format!("it may be open to {}, but {why}", way.source)), None);
+        }
+    }
+
     /// Adds a fault for each of the API and SSH that is open to the world.
     pub(crate) fn new(
         object: String,

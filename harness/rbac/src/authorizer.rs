@@ -87,6 +87,16 @@ impl Authorizer {
         nodes: impl IntoIterator<Item = &'a Node>,
         namespace: Option<&str>,
     ) -> Result<Loaded, Vec<InputError>> {
+        let (loaded, errors) = Self::load_what_parses(version, nodes, namespace);
+        if errors.is_empty() { Ok(loaded) } else { Err(errors) }
+    }
+
+    /// As [`Self::load`], with the faults of the objects that were left out.
+    pub fn load_what_parses<'a>(
+        version: Version,
+        nodes: impl IntoIterator<Item = &'a Node>,
+        namespace: Option<&str>,
+    ) -> (Loaded, Vec<InputError>) {
         let nodes: Vec<&Node> = nodes.into_iter().collect();
         let namespace = namespace.or_else(|| expected_namespace(&nodes)).unwrap_or("default").to_owned();
         let (mut objects, mut errors) = (Vec::new(), Vec::new());
@@ -96,13 +106,10 @@ impl Authorizer {
                 Err(found) => errors.extend(found),
             }
         }
-        if !errors.is_empty() {
-            return Err(errors);
-        }
         let mut authorizer = Self::new(version);
         let refuse = |object: &Object| Some((object.clone(), authorizer.insert(object.clone()).err()?));
         let refused = objects.iter().filter_map(refuse).collect();
-        Ok(Loaded { authorizer, objects, refused, namespace })
+        (Loaded { authorizer, objects, refused, namespace }, errors)
     }
 
     /// Chooses the era of its Forbidden texts.

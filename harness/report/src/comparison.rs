@@ -45,13 +45,24 @@ pub struct Change {
     pub notes: Vec<String>,
     /// All of the access, as each dimension's values. A waiver has to name every one of them.
     pub scope: Vec<(&'static str, Vec<String>)>,
+    /// Where it holds.
+    pub environments: Vec<String>,
 }
 
 impl Change {
     /// A change with its proof.
     pub fn new(summary: impl Into<String>, witness: Value) -> Self {
         let summary = summary.into();
-        Self { summary, witness, example: None, span: None, object: None, notes: Vec::new(), scope: Vec::new() }
+        Self {
+            summary,
+            witness,
+            example: None,
+            span: None,
+            object: None,
+            notes: Vec::new(),
+            scope: Vec::new(),
+            environments: Vec::new(),
+        }
     }
 
     /// Sets the witness in words.

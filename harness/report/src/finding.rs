@@ -1,6 +1,9 @@
 //! One thing that is wrong, in doubt or worth knowing, with its place and its remedy.
 
-use seatrial_source::{InputError, Span};
+use seatrial_source::{Digest, InputError, Span};
+
+/// The name of the only environment of a repository that does not branch.
+pub const ONLY_ENVIRONMENT: &str = "default";
 
 /// How much a finding weighs. The order is the order of weight.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -67,6 +70,10 @@ pub struct Finding {
     pub denial: Option<Denial>,
     /// Tells apart the findings of one rule on one object. It holds no line number.
     pub key: Option<String>,
+    /// Of all that it depends on. A doubt with the same one on both sides is not a change's, and a waiver can name it.
+    pub basis: Option<Digest>,
+    /// Where it holds.
+    pub environments: Vec<String>,
     /// The notes whose line breaks are seatrial's own.
     pub(crate) laid_out: Vec<String>,
 }
@@ -86,6 +93,8 @@ impl Finding {
             object: None,
             denial: None,
             key: None,
+            basis: None,
+            environments: Vec::new(),
             laid_out: Vec::new(),
         }
     }
@@ -156,6 +165,12 @@ impl Finding {
     #[must_use]
     pub fn key(self, key: impl Into<String>) -> Self {
         Self { key: Some(key.into()), ..self }
+    }
+
+    /// Sets the digest of all that it depends on.
+    #[must_use]
+    pub fn about(self, basis: Option<Digest>) -> Self {
+        Self { basis, ..self }
     }
 
     /// What stays the same when lines move: the rule, the object, and the key, else the action, else the message.

@@ -7,7 +7,7 @@ mod report;
 mod run;
 
 pub use comparison::{Change, Comparison, Relation};
-pub use finding::{Denial, Finding, Label, Severity};
+pub use finding::{Denial, Finding, Label, ONLY_ENVIRONMENT, Severity};
 pub use render::{
     Format, Render, Style, errors_text, findings_text, harmless, table_markdown, table_text, versioned_json,
 };

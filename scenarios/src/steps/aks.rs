@@ -3,7 +3,7 @@
 use cucumber::gherkin::Step;
 use cucumber::{given, then, when};
 use seatrial_gate::CheckOptions;
-use seatrial_inputs::Inputs;
+use seatrial_inputs::Repository;
 use seatrial_network::Target;
 use seatrial_report::{Finding, Report, Severity};
 
@@ -25,8 +25,8 @@ impl State {
         self.files.push((format!("step-{}.tf", self.files.len() + 1), source));
     }
 
-    fn inputs(&self) -> Result<Inputs, StepError> {
-        Ok(Inputs::from_texts(self.files.iter().map(|(name, text)| (name.as_str(), text.as_str())))?)
+    fn inputs(&self) -> Result<Repository, StepError> {
+        Ok(Repository::from_texts(self.files.iter().map(|(name, text)| (name.as_str(), text.as_str())))?)
     }
 
     fn report(&self) -> Result<&Report, StepError> {
@@ -57,7 +57,7 @@ fn list(findings: &[Finding]) -> String {
 
 #[given(expr = "the Terraform in {string}")]
 fn folder(world: &mut World, name: String) -> StepResult {
-    for path in world.inputs(&[&name])?.terraform.iter().flat_map(|configuration| &configuration.files) {
+    for path in world.inputs(&[&name])?.configurations().flat_map(|configuration| &configuration.files) {
         let name = path.file_name().unwrap_or_default();
         let text = seatrial_inputs::read_text(path)?.text().to_owned();
         world.aks.files.push((name.to_string_lossy().into_owned(), text));
@@ -193,7 +193,7 @@ fn fix(world: &mut World, text: String) -> StepResult {
 
 #[then(regex = r"^the AKS API is (open|closed) to (\S+)$")]
 fn reach(world: &mut World, expected: String, client: std::net::IpAddr) -> StepResult {
-    let exposures = seatrial_gate::aks::exposures(&world.aks.inputs()?);
+    let exposures = seatrial_gate::aks::exposures(&world.aks.inputs()?.merged());
     let [exposure] = &exposures[..] else { return Err(StepError::failed("the Terraform must declare one cluster")) };
     let found = match exposure.admits(client, Target::Api) {
         seatrial_network::Answer::Reachable(..) => "open",

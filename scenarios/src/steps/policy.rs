@@ -6,7 +6,7 @@ use seatrial_gate::Side;
 use seatrial_gate::config::Config;
 use seatrial_gate::controller::Subnets;
 use seatrial_iam::{Decision, PolicyKind, PolicySet, Request};
-use seatrial_inputs::Inputs;
+use seatrial_inputs::{Inputs, Repository};
 use seatrial_report::{Change, Comparison, Format, Render, Report, Style};
 use seatrial_source::File;
 
@@ -17,7 +17,7 @@ pub(crate) struct State {
     old: Side,
     new: Side,
     /// What both sides share.
-    workloads: Inputs,
+    workloads: Repository,
 }
 
 impl State {
@@ -28,22 +28,22 @@ impl State {
     /// A side that no step has given would grant nothing, and so pass much.
     fn given(&self, name: &str) -> Result<&Side, StepError> {
         let side = if name == "old" { &self.old } else { &self.new };
-        ensure!(!side.inputs.files.is_empty(), "no step has given the {name} policy");
+        ensure!(!side.repository.files.is_empty(), "no step has given the {name} policy");
         Ok(side)
     }
 
     fn policies(&self, name: &str) -> Result<PolicySet, StepError> {
-        policy_set(&self.given(name)?.inputs)
+        policy_set(&self.given(name)?.repository.merged())
     }
 
     fn diff(&self) -> Result<Comparison, StepError> {
-        Ok(seatrial_gate::diff(&self.given("old")?.inputs, &self.given("new")?.inputs)?)
+        Ok(seatrial_gate::diff(&self.given("old")?.repository, &self.given("new")?.repository)?)
     }
 
     fn gate(&self) -> Result<Report, StepError> {
         let [mut old, mut new] = [self.given("old")?.clone(), self.given("new")?.clone()];
-        old.inputs.extend(self.workloads.clone());
-        new.inputs.extend(self.workloads.clone());
+        old.repository.extend(self.workloads.clone());
+        new.repository.extend(self.workloads.clone());
         Ok(seatrial_gate::gate(&old, &new, std::time::SystemTime::now())?)
     }
 }
@@ -58,8 +58,8 @@ fn policy_set(inputs: &Inputs) -> Result<PolicySet, StepError> {
     Ok(set)
 }
 
-fn read(file: &File) -> Result<Inputs, StepError> {
-    Ok(Inputs::from_texts([(file.name(), file.text())])?)
+fn read(file: &File) -> Result<Repository, StepError> {
+    Ok(Repository::from_texts([(file.name(), file.text())])?)
 }
 
 fn shown(result: &dyn Render) -> String {
@@ -68,24 +68,24 @@ fn shown(result: &dyn Render) -> String {
 
 #[given(regex = r#"^the (old|new) policy (?:is|also has) "([^"]+)"$"#)]
 fn policy_in_file(world: &mut World, side: String, name: String) -> StepResult {
-    let inputs = world.inputs(&[&name])?;
-    world.policy.side(&side).inputs.extend(inputs);
+    let inputs = world.repository(&name)?;
+    world.policy.side(&side).repository.extend(inputs);
     Ok(())
 }
 
 #[given(regex = r"^the (old|new) policy (?:is|also has):$")]
 fn policy_in_text(world: &mut World, side: String, step: &Step) -> StepResult {
     let inputs = read(&world.docstring(step)?)?;
-    world.policy.side(&side).inputs.extend(inputs);
+    world.policy.side(&side).repository.extend(inputs);
     Ok(())
 }
 
 #[given(expr = "the change is the plan {string}")]
 fn plan(world: &mut World, name: String) -> StepResult {
-    let after = world.inputs(&[&name])?;
-    world.policy.old.inputs =
+    let after = world.repository(&name)?;
+    world.policy.old.repository =
         after.before().ok_or_else(|| StepError::failed(format!("`{name}` is not a Terraform plan")))?;
-    world.policy.new.inputs = after;
+    world.policy.new.repository = after;
     Ok(())
 }
 
@@ -108,7 +108,7 @@ fn subnets(world: &mut World, state: String) {
 
 #[given(expr = "the bump is for the workloads in {string}")]
 fn workloads(world: &mut World, name: String) -> StepResult {
-    let inputs = world.inputs(&[&name])?;
+    let inputs = world.repository(&name)?;
     world.policy.workloads.extend(inputs);
     Ok(())
 }
@@ -122,6 +122,11 @@ fn waivers(world: &mut World, verb: String, step: &Step) -> StepResult {
     }
     world.policy.new.waivers.extend(waivers);
     Ok(())
+}
+
+#[given("a reviewer accepts the new waivers")]
+fn accepted(world: &mut World) {
+    world.policy.new.accepts_new_waivers = true;
 }
 
 #[then(regex = "^the new policy is (equal to|wider than|narrower than|incomparable with) the old one$")]
@@ -169,7 +174,7 @@ fn nothing_beyond_file(world: &mut World, and_old: String, name: String) -> Step
 
 #[then(regex = r"^the new policy grants nothing beyond( the old one and)?:$")]
 fn nothing_beyond_text(world: &mut World, and_old: String, step: &Step) -> StepResult {
-    nothing_beyond(world, &and_old, &read(&world.docstring(step)?)?)
+    nothing_beyond(world, &and_old, &read(&world.docstring(step)?)?.merged())
 }
 
 fn nothing_beyond(world: &World, and_old: &str, limit: &Inputs) -> StepResult {

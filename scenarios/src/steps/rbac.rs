@@ -84,7 +84,7 @@ async fn install(world: &mut World, inputs: Inputs) -> StepResult {
     for object in objects(&inputs)? {
         cluster.apply(object).await?;
     }
-    world.rbac.written.extend(inputs);
+    world.rbac.written.objects.extend(inputs.objects);
     Ok(())
 }
 
@@ -201,7 +201,7 @@ fn manifests(world: &World, step: &Step) -> Result<Inputs, StepError> {
 }
 
 fn objects(inputs: &Inputs) -> Result<Vec<Value>, StepError> {
-    ensure!(inputs.unread.is_empty() && !inputs.objects.is_empty(), "these are not plain Kubernetes manifests");
+    ensure!(inputs.unread().is_empty() && !inputs.objects.is_empty(), "these are not plain Kubernetes manifests");
     Ok(inputs.objects.iter().map(|object| object.node.to_json()).collect::<Result<_, _>>()?)
 }
 

@@ -33,9 +33,11 @@ pub(crate) fn run(args: Args) -> Outcome {
     let check = args.check.or(&project)?;
     let mut paths = check.paths(&args.paths, &project)?;
     paths.extend(project.paths(&project.config.settings.with)?);
-    let (inputs, options) = (check.controller.reader().load(&paths)?, check.load()?);
-    let mut report = seatrial_gate::check(&inputs, &options)?;
-    account_for(&mut report, &inputs, &options);
+    let reader = check.controller.reader();
+    let (repository, mut options) = (reader.collect(&paths)?, check.load()?);
+    options.environments = project.environments(&reader)?;
+    let mut report = seatrial_gate::check(&repository, &options)?;
+    account_for(&mut report, &repository, &options);
     report.context.extend(project.mention());
     if project.config.settings.fail_on_warning {
         report.fail_on = Severity::Warning;

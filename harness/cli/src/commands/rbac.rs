@@ -1,16 +1,18 @@
 //! `seatrial rbac`: who may do what in the cluster that the files would make.
 
+use std::collections::{HashMap, HashSet};
 use std::io::{self, BufRead, BufReader, BufWriter, Write};
 use std::path::PathBuf;
 
 use seatrial_gate::rbac::Asked;
+use seatrial_inputs::Inputs;
 use seatrial_rbac::{Decision, Explanation, Grant, Request, User, Version};
 use seatrial_report::{Table, harmless, table_text};
 use seatrial_source::{InputError, Span};
 use serde_json::{Value, json};
 
 use crate::exit::{Exit, Failure, Outcome};
-use crate::load::load_given;
+use crate::load::{disagreement, environments};
 use crate::output::{self, TextOrJson};
 
 #[derive(clap::Args)]
@@ -81,6 +83,9 @@ struct Common {
     /// Where the objects that name no namespace are applied [default: where bindings expect them, else `default`]
     #[arg(long, value_name = "NAMESPACE")]
     default_namespace: Option<String>,
+    /// Ask only about this environment; repeatable
+    #[arg(long, value_name = "NAME")]
+    environment: Vec<String>,
     /// Whose bootstrap roles to start from, 1.29 to 1.34 [default: the newest]
     #[arg(long, value_name = "VERSION")]
     kubernetes_version: Option<String>,
@@ -97,22 +102,52 @@ pub(crate) fn run(args: Args) -> Outcome {
     }
 }
 
+/// The cluster of one environment.
+struct Cluster {
+    name: String,
+    asked: Asked,
+    /// A file that was not read might grant more.
+    all_read: bool,
+}
+
+impl Cluster {
+    fn answer(&self, user: &User, request: &Request) -> Option<bool> {
+        match self.asked.authorizer.decide(user, request) {
+            Decision::Allow => Some(true),
+            Decision::Deny if self.all_read => Some(false),
+            Decision::Deny | Decision::Unknown => None,
+        }
+    }
+}
+
+fn word(answer: Option<bool>) -> &'static str {
+    answer.map_or("cannot tell", |is_allowed| if is_allowed { "yes" } else { "no" })
+}
+
 impl Common {
-    /// The cluster, and whether every file was read. One that was not might grant more.
-    fn cluster(&self) -> Result<(Asked, bool), Failure> {
+    /// The first environment's cluster, and the others'.
+    fn clusters(&self) -> Result<(Cluster, Vec<Cluster>), Failure> {
         let version = self.kubernetes_version.as_deref().map_or(Ok(Version::default()), str::parse)?;
-        let inputs = load_given(&self.files)?.unwrap_or_default();
-        let asked = Asked::new(&inputs, version, self.default_namespace.as_deref())?;
-        if let Some(namespace) = asked.assumed_namespace.as_ref().filter(|_| self.default_namespace.is_none()) {
-            output::say(&format!(
-                "note: objects that name no namespace are put in `{namespace}`; see --default-namespace"
-            ));
-        }
-        asked.duplicates.iter().for_each(|duplicate| output::say(&format!("warning: {duplicate}")));
-        for unread in &inputs.unread {
-            output::say(&format!("warning: {}: not read: {}", unread.span, unread.reason));
-        }
-        Ok((asked, inputs.unread.is_empty()))
+        let mut said = HashSet::new();
+        let mut cluster = |(name, inputs): (String, Inputs)| {
+            let asked = Asked::new(&inputs, version, self.default_namespace.as_deref())?;
+            let assumed = asked.assumed_namespace.iter().filter(|_| self.default_namespace.is_none());
+            let assumed = assumed
+                .map(|it| format!("note: objects that name no namespace are put in `{it}`; see --default-namespace"));
+            let duplicates = asked.duplicates.iter().map(|duplicate| format!("warning: {duplicate}"));
+            let unread = inputs
+                .unread()
+                .into_iter()
+                .map(|unread| format!("warning: {}: not read: {}", unread.span, unread.reason));
+            assumed
+                .chain(duplicates)
+                .chain(unread)
+                .filter(|line| said.insert(line.clone()))
+                .for_each(|line| output::say(&line));
+            Ok::<_, Failure>(Cluster { name, asked, all_read: inputs.unread().is_empty() })
+        };
+        let mut all = environments(&self.files, &self.environment)?.into_iter();
+        Ok((cluster(all.next().unwrap_or_default())?, all.map(cluster).collect::<Result<_, _>>()?))
     }
 
     fn request(&self, asked: &Asked, verb: &str, target: &str) -> Result<Request, Failure> {
@@ -125,16 +160,26 @@ impl Common {
 }
 
 fn can(args: &Can) -> Outcome {
-    let (asked, all_read) = args.common.cluster()?;
+    let (first, others) = args.common.clusters()?;
+    let asked = &first.asked;
     let [verb, target, user] = [&args.verb, &args.target, &args.user].map(|text| text.as_deref().unwrap_or_default());
-    let (user, request) = (User::authenticated(user, &args.groups), args.common.request(&asked, verb, target)?);
-    let explanation = asked.authorizer.explain(&user, &request);
-    let (answer, decision, exit) = match explanation.decision {
-        Decision::Allow => ("yes", "allow", Exit::Pass),
-        Decision::Deny if all_read => ("no", "deny", Exit::Fail),
-        Decision::Deny | Decision::Unknown => ("cannot tell", "unknown", Exit::Unknown),
+    let (user, request) = (User::authenticated(user, &args.groups), args.common.request(asked, verb, target)?);
+    let each =
+        [&first].into_iter().chain(&others).map(|it| (it.name.as_str(), word(it.answer(&user, &request)).to_owned()));
+    let dispute = disagreement(each);
+    let mut explanation = asked.authorizer.explain(&user, &request);
+    if dispute.is_some() {
+        (explanation.grant, explanation.nearest) = (None, None);
+    }
+    let answer = first.answer(&user, &request).filter(|_| dispute.is_none());
+    let (decision, exit) = match answer {
+        Some(true) => ("allow", Exit::Pass),
+        Some(false) => ("deny", Exit::Fail),
+        None => ("unknown", Exit::Unknown),
     };
+    let answer = word(answer);
     let message = match asked.authorizer.authorize(&user, &request) {
+        _ if dispute.is_some() => dispute,
         Ok(()) if user.is_master() => {
             Some("the group system:masters may do everything, whatever the bindings say".to_owned())
         }
@@ -186,37 +231,56 @@ fn evidence(explanation: &Explanation<'_>) -> Vec<String> {
 }
 
 fn who_can(args: &WhoCan) -> Outcome {
-    let (asked, all_read) = args.common.cluster()?;
-    let request = args.common.request(&asked, &args.verb, &args.target)?;
+    let (first, others) = args.common.clusters()?;
+    let request = args.common.request(&first.asked, &args.verb, &args.target)?;
     let is_namespace = request.group.is_empty() && request.resource == "namespaces";
     let anywhere = args.common.namespace.is_none() && !request.namespace.is_empty() && !is_namespace;
     let request = if anywhere { request.in_namespace("") } else { request };
-    let grants =
-        if anywhere { asked.authorizer.who_can_anywhere(&request) } else { asked.authorizer.who_can(&request) };
-    let unresolved = asked.authorizer.unresolved((!anywhere).then_some(&request.namespace));
-    for binding in &unresolved {
-        output::say(&format!(
-            "note: {binding} ({}) refers to {}, which is not among the files",
-            place(binding.span()),
-            binding.role_name()
-        ));
+    // Each grant once, with the environments that have it.
+    let (mut grants, mut index) = (Vec::<(Grant, Vec<&str>)>::new(), HashMap::new());
+    let (mut is_whole, mut said) = (true, HashSet::new());
+    for Cluster { name, asked: Asked { authorizer, .. }, all_read } in [&first].into_iter().chain(&others) {
+        for grant in if anywhere { authorizer.who_can_anywhere(&request) } else { authorizer.who_can(&request) } {
+            is_whole &= grant.doubt.is_none();
+            let at = *index.entry(grant_json(&grant).to_string()).or_insert(grants.len());
+            match grants.get_mut(at) {
+                Some((_, names)) => names.push(name),
+                None => grants.push((grant, vec![name])),
+            }
+        }
+        is_whole &= all_read;
+        for binding in authorizer.unresolved((!anywhere).then_some(&request.namespace)) {
+            is_whole &= !binding.has_unknown_role();
+            let note = format!(
+                "note: {binding} ({}) refers to {}, which is not among the files",
+                place(binding.span()),
+                binding.role_name()
+            );
+            said.insert(note.clone()).then(|| output::say(&note));
+        }
     }
     if args.common.format == TextOrJson::Json {
-        output::print_json(json!({"subjects": grants.iter().map(grant_json).collect::<Vec<_>>()}))?;
+        let entry = |(grant, names): &(Grant, Vec<&str>)| {
+            let mut entry = grant_json(grant);
+            entry["environments"] = json!(names);
+            entry
+        };
+        output::print_json(json!({"subjects": Vec::from_iter(grants.iter().map(entry))}))?;
     } else {
-        let mut table = Table::new("", ["SUBJECT", "IN", "THROUGH", "RULE"]);
-        for grant in &grants {
+        let columns = if others.is_empty() { 4 } else { 5 };
+        let mut table = Table::new("", ["SUBJECT", "IN", "THROUGH", "RULE", "ENVIRONMENT"].into_iter().take(columns));
+        for (grant, names) in &grants {
             let subject = grant.doubt.map_or_else(
                 || grant.subject.to_string(),
                 |doubt| format!("{} (perhaps: {})", grant.subject, doubt.reason),
             );
             let namespace = Some(grant.binding.namespace()).filter(|namespace| !namespace.is_empty());
-            table.row([subject, namespace.unwrap_or("*".into()), grant.route(), place(grant.rule_span())]);
+            let cells =
+                [subject, namespace.unwrap_or("*".into()), grant.route(), place(grant.rule_span()), names.join(", ")];
+            table.row(cells.into_iter().take(columns));
         }
         output::print(&table_text(&table))?;
     }
-    let names_unknown_role = unresolved.iter().any(|binding| binding.has_unknown_role());
-    let is_whole = all_read && !names_unknown_role && grants.iter().all(|grant| grant.doubt.is_none());
     Ok(if is_whole { Exit::Pass } else { Exit::Unknown })
 }
 
@@ -224,7 +288,12 @@ fn batch(common: &Common) -> Outcome {
     if common.files.iter().any(|path| path.as_os_str() == "-") {
         return Err(Failure::usage("with --batch, standard input holds the reviews", "give the manifests as files"));
     }
-    let (asked, all_read) = common.cluster()?;
+    let (first, others) = common.clusters()?;
+    let agreed = |(user, request): (User, Request)| {
+        first
+            .answer(&user, &request)
+            .filter(|answer| others.iter().all(|other| other.answer(&user, &request) == Some(*answer)))
+    };
     let (mut input, mut out) = (BufReader::new(io::stdin().lock()), BufWriter::new(io::stdout().lock()));
     let (mut line, mut exit) = (Vec::new(), Exit::Pass);
     for number in 1_u64.. {
@@ -234,11 +303,10 @@ fn batch(common: &Common) -> Outcome {
             break;
         }
         let text = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line).trim_ascii();
-        let mut written = match review(text).map(|(user, request)| asked.authorizer.decide(&user, &request)) {
+        let mut written = match review(text).map(agreed) {
             _ if text.is_empty() => Ok(()),
-            Ok(Decision::Allow) => writeln!(out, r#"{{"allowed":true}}"#),
-            Ok(Decision::Deny) if all_read => writeln!(out, r#"{{"allowed":false}}"#),
-            Ok(_) => {
+            Ok(Some(is_allowed)) => writeln!(out, r#"{{"allowed":{is_allowed}}}"#),
+            Ok(None) => {
                 exit = if exit == Exit::Pass { Exit::Unknown } else { exit };
                 writeln!(out, r#"{{"allowed":null}}"#)
             }

@@ -1,127 +1,104 @@
-//! What a bump breaks: the findings of `check` that the old side, under the old release, does not have.
+//! What a change breaks: the findings of the new side that the old side, under the old release, does not have.
 
 use std::collections::{HashMap, HashSet};
-use std::path::PathBuf;
+use std::path::Path;
 
-use seatrial_provision::controller::Release;
-use seatrial_report::{Finding, Report, Severity};
-use seatrial_source::InputError;
+use seatrial_report::{Finding, Severity};
 
-use super::Side;
-use crate::check::judge;
+use crate::compare::Folders;
+use crate::judgement::Judgement;
+use crate::judges::lbc::{Controllers, RollOut};
 
 type Identity<'a> = (&'static str, Option<&'a str>, &'a str);
 
-/// The worst severity that each finding has, by its identity.
-struct Known<'a>(HashMap<Identity<'a>, Severity>);
+/// The findings of one side.
+pub(super) struct Baseline<'a> {
+    known: HashMap<Identity<'a>, Vec<&'a Finding>>,
+    folders: &'a Folders<'a>,
+}
 
-impl<'a> Known<'a> {
-    fn of(findings: &'a [Finding]) -> Self {
-        let mut known = HashMap::new();
-        for finding in findings {
-            let severity = known.entry(finding.identity()).or_insert(finding.severity);
-            *severity = finding.severity.max(*severity);
-        }
-        Self(known)
+impl<'a> Baseline<'a> {
+    pub(super) fn new(judgement: &'a Judgement, folders: &'a Folders<'a>) -> Self {
+        let mut known = HashMap::<_, Vec<_>>::new();
+        judgement.all_findings().for_each(|finding| known.entry(finding.identity()).or_default().push(finding));
+        Self { known, folders }
     }
 
+    fn twins(&self, finding: &'a Finding) -> &[&'a Finding] {
+        self.known.get(&finding.identity()).map_or(&[], Vec::as_slice)
+    }
+
+    /// A doubt is the same only if all that it depends on is.
     fn has(&self, finding: &'a Finding) -> bool {
-        self.0.get(&finding.identity()).is_some_and(|severity| *severity >= finding.severity)
-    }
-}
-
-pub(super) fn regressions(
-    old: &Side,
-    new: &Side,
-    from: Option<Release>,
-    to: Option<Release>,
-) -> Result<Report, Vec<InputError>> {
-    let after = play(new, new, to)?;
-    let mut report = Report::default();
-    (report.judged, report.context) = (after.judged, after.context);
-    // With no baseline every finding is new, which can fail a bump but never pass one.
-    let baseline = play(old, old, from).map(|report| report.findings).unwrap_or_else(|errors| {
-        let reasons = errors.iter().take(1).map(|error| format!("the old side gives no baseline: {error}"));
-        report.context.extend(reasons);
-        Vec::new()
-    });
-    let (before, now) = (Known::of(&baseline), Known::of(&after.findings));
-    let blocks = |finding: &Finding| finding.severity >= Severity::Unknown;
-
-    let (was_in, is_in) = (places(&baseline, old), places(&after.findings, new));
-    // The same fault in one more file, as of another environment, is new. In as many files, it has only moved.
-    let has_spread = |finding: &Finding| {
-        let [was_in, is_in] = [&was_in, &is_in].map(|side| side.get(&finding.identity()));
-        was_in.zip(is_in).is_some_and(|(was, is)| is.len() > was.len() && !was.contains(&place(finding, new)))
-    };
-
-    let mut standing = HashSet::new();
-    for finding in &after.findings {
-        if !before.has(finding) || has_spread(finding) {
-            report.findings.push(finding.clone());
-        } else if blocks(finding) {
-            report.findings.push(already_there(finding));
-        } else {
-            standing.insert(&finding.message);
+        let mut twins = self.twins(finding).iter();
+        match (finding.severity, finding.basis) {
+            (Severity::Unknown, None) => false,
+            (Severity::Unknown, basis) => twins.any(|twin| twin.basis == basis && twin.severity >= Severity::Unknown),
+            (severity, _) => twins.any(|twin| twin.severity >= severity),
         }
     }
-    if !standing.is_empty() {
-        report
-            .context
-            .push(format!("warnings and notes that both sides have: {} (`check` shows them)", standing.len()));
+
+    fn places(&self, finding: &'a Finding) -> HashSet<Option<&'a Path>> {
+        self.twins(finding).iter().map(|twin| self.place(twin)).collect()
     }
 
-    let Some((from, to)) = from.zip(to).filter(|(from, to)| from != to) else { return Ok(report) };
-    report.context.push(format!("the controller moves from {from} to {to}, and each was played on both sides"));
-    let is_new = |finding: &&Finding| blocks(finding) && !before.has(finding) && !now.has(finding);
-    let lagging = play(new, old, Some(from))?.findings;
-    report.findings.extend(lagging.iter().filter(is_new).map(|finding| {
-        finding.clone().note(format!("this is release {from} on the new side: it runs until {to} has rolled out"))
-    }));
-    // As with the baseline, the old side may be one that cannot be judged.
-    let leading = play(old, new, Some(to)).map(|report| report.findings).unwrap_or_default();
-    report.findings.extend(leading.iter().filter(is_new).map(|finding| policy_first(finding, to)));
-    Ok(report)
-}
-
-fn place(finding: &Finding, side: &Side) -> Option<PathBuf> {
-    finding.location.as_ref().map(|label| side.files().place(label.span.file().name()))
-}
-
-/// The files in which each finding stands.
-fn places<'a>(findings: &'a [Finding], side: &Side) -> HashMap<Identity<'a>, HashSet<Option<PathBuf>>> {
-    let mut places = HashMap::<_, HashSet<_>>::new();
-    for finding in findings {
-        places.entry(finding.identity()).or_default().insert(place(finding, side));
+    fn place(&self, finding: &'a Finding) -> Option<&'a Path> {
+        finding.location.as_ref().map(|label| self.folders.place(&label.span))
     }
-    places
-}
 
-/// `check` of one side's files, under the controller that a side deploys.
-fn play(files: &Side, deployer: &Side, release: Option<Release>) -> Result<Report, Vec<InputError>> {
-    let mut options = files.options.clone();
-    options.controller.controller = release.map(|release| format!("lbc@{release}"));
-    options.controller.args.clone_from(&deployer.options.controller.args);
-    let deployments = || deployer.inputs.objects.iter().filter(|object| object.is("apps", "Deployment"));
-    if std::ptr::eq(files, deployer) || deployments().next().is_none() {
-        return judge(&files.inputs, &options);
+    /// Leaves in a judgement what is the change's. Gives the errors and doubts that are not, each with whether it is
+    /// about a controller.
+    pub(super) fn keep_new(&self, after: &mut Judgement, controllers: &Controllers) -> Vec<(bool, Finding)> {
+        let now = Baseline::new(after, self.folders);
+        // The same fault in one more file is new. In as many files, it has only moved.
+        let has_spread = |finding| {
+            let (was, is) = (self.places(finding), now.places(finding));
+            is.len() > was.len() && !was.contains(&now.place(finding))
+        };
+        let is_new = Vec::from_iter(
+            after.all_findings().map(|it| !self.has(it) || it.severity >= Severity::Unknown && has_spread(it)),
+        );
+        let roll_outs = controllers.roll_outs();
+        let during = Vec::from_iter(roll_outs.iter().flat_map(|roll_out| self.during(roll_out, &now)));
+
+        let (mut is_new, mut standing, mut quiet) = (is_new.into_iter(), Vec::new(), HashSet::new());
+        let own = after.controllers.iter_mut().map(|controller| (true, &mut controller.findings));
+        for (is_controllers, findings) in own.chain([(false, &mut after.findings)]) {
+            for finding in findings.extract_if(.., |_| is_new.next() == Some(false)) {
+                match finding.severity >= Severity::Unknown {
+                    true => standing.push((is_controllers || finding.rule == "which-release", finding)),
+                    false => drop(quiet.insert(finding.message)),
+                }
+            }
+        }
+        after.context.extend(
+            (!quiet.is_empty())
+                .then(|| format!("warnings and notes that both sides have: {} (`check` shows them)", quiet.len())),
+        );
+        let moves = |RollOut { from, to, .. }: &RollOut| {
+            format!("the controller moves from {from} to {to}, and each was played on both sides")
+        };
+        after.context.extend(roll_outs.iter().map(moves));
+        after.extend(during);
+        standing
     }
-    // A release comes with its Deployment's arguments, which the other release may not know.
-    let mut inputs = files.inputs.clone();
-    inputs.objects.retain(|object| !object.is("apps", "Deployment"));
-    inputs.objects.extend(deployments().cloned());
-    judge(&inputs, &options)
+
+    /// What breaks only while one release runs with the other side's files.
+    fn during(&self, RollOut { from, to, lagging, leading }: &'a RollOut, now: &Baseline<'a>) -> Vec<Finding> {
+        let is_new = |finding: &&'a Finding| {
+            let is_told =
+                |side: &Baseline<'a>| side.twins(finding).iter().any(|twin| twin.severity >= finding.severity);
+            finding.severity >= Severity::Unknown && !is_told(self) && !is_told(now)
+        };
+        let lagging = lagging.iter().filter(is_new);
+        let lagging = lagging.map(|it| {
+            it.clone().note(format!("this is release {from} on the new side: it runs until {to} has rolled out"))
+        });
+        lagging.chain(leading.iter().filter(is_new).map(|finding| policy_first(finding, to))).collect()
+    }
 }
 
-fn already_there(finding: &Finding) -> Finding {
-    let mut note = finding.clone();
-    note.severity = Severity::Note;
-    note.message = format!("already so before the change: {}", finding.message);
-    (note.related, note.notes, note.help, note.fix) = (Vec::new(), Vec::new(), Vec::new(), None);
-    note
-}
-
-fn policy_first(finding: &Finding, to: Release) -> Finding {
+fn policy_first(finding: &Finding, to: &str) -> Finding {
     let mut warning = finding.clone();
     warning.severity = Severity::Warning;
     warning.message = format!("if {to} starts before the rest of the change is applied: {}", finding.message);

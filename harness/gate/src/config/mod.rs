@@ -7,8 +7,8 @@ use seatrial_source::{File, InputError, Span};
 
 use self::table::Table;
 pub use self::waiver::Waiver;
-pub(crate) use self::waiver::{Access, suggest};
-use crate::controller::Subnets;
+pub(crate) use self::waiver::{Access, points};
+use crate::options::{DeclaredEnvironment, Subnets};
 
 /// A whole file.
 #[derive(Debug, Clone, Default)]
@@ -47,6 +47,7 @@ pub struct Settings {
     pub as_user: Option<String>,
     pub as_groups: Vec<String>,
     pub kubernetes_version: Option<String>,
+    pub environments: Vec<DeclaredEnvironment>,
 }
 
 impl Config {
@@ -89,7 +90,7 @@ fn settings(table: &mut Table<'_>) -> Settings {
         boundary: table.text("boundary"),
         scp: table.texts("scp"),
         trust: table.text("trust"),
-        subnets: table.one_of("subnets", [("tagged", Subnets::Tagged), ("untagged", Subnets::Untagged)]),
+        subnets: subnets(table),
         node_group_tags: table.pairs("node-group-tag"),
         cluster_name: table.text("cluster-name"),
         account: table.text("account"),
@@ -101,5 +102,36 @@ fn settings(table: &mut Table<'_>) -> Settings {
         as_user: table.text("as"),
         as_groups: table.texts("as-group"),
         kubernetes_version: table.text("kubernetes-version"),
+        environments: environments(table),
     }
+}
+
+fn subnets(table: &mut Table<'_>) -> Option<Subnets> {
+    table.one_of("subnets", [("tagged", Subnets::Tagged), ("untagged", Subnets::Untagged)])
+}
+
+fn environments(file: &mut Table<'_>) -> Vec<DeclaredEnvironment> {
+    let listed = file.take("environment").map(|node| node.as_list().unwrap_or(std::slice::from_ref(node)));
+    let mut all = Vec::<DeclaredEnvironment>::new();
+    for node in listed.unwrap_or_default() {
+        let mut table = Table::new(node);
+        let environment = DeclaredEnvironment {
+            name: table.text("name").unwrap_or_default(),
+            paths: table.texts("paths").into_iter().map(Into::into).collect(),
+            variable_files: table.texts("var-file").into_iter().map(Into::into).collect(),
+            role: table.text("role"),
+            subnets: subnets(&mut table),
+            cluster_name: table.text("cluster-name"),
+            account: table.text("account"),
+            region: table.text("region"),
+        };
+        if environment.name.is_empty() || environment.paths.is_empty() {
+            table.fault(node, "an environment needs a `name` and `paths`".into());
+        } else if all.iter().any(|other| other.name == environment.name) {
+            table.fault(node, format!("there is an environment `{}` already", environment.name));
+        }
+        file.errors.extend(table.finish());
+        all.push(environment);
+    }
+    all
 }

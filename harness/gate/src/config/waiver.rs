@@ -2,11 +2,13 @@
 
 use ipnet::IpNet;
 use seatrial_iam::{Policy, PolicyKind, PolicySet};
-use seatrial_report::Change;
 use seatrial_source::{InputError, Node, Span};
 use serde_json::{Value, json};
 
 use super::table::Table;
+
+/// A scope with more combinations of values than this is never waived.
+const MOST_POINTS: usize = 100_000;
 
 /// Access that the gate lets a change gain.
 #[derive(Debug, Clone)]
@@ -26,8 +28,10 @@ pub struct Waiver {
 pub(crate) enum Access {
     /// One Allow statement. It is about a trust or resource policy if it names principals.
     Iam { set: Box<PolicySet>, principals: bool },
-    /// The values that it accepts in each dimension of a [`Change::scope`].
+    /// The values that it accepts in each dimension of a [`seatrial_report::Change::scope`].
     Scope(Vec<(&'static str, Vec<String>)>),
+    /// A *cannot tell*, by the digest of what it is about.
+    Doubt(String),
 }
 
 impl Waiver {
@@ -39,8 +43,10 @@ impl Waiver {
             (None, Some(rbac(node, &mut table)))
         } else if node.get("source").is_some() {
             (table.text("cluster"), Some(network(node, &mut table)))
+        } else if node.get("doubt").is_some() {
+            (None, table.text("doubt").map(Access::Doubt))
         } else {
-            let help = "give `action` for IAM, `verb` for RBAC, or `source` for an address range";
+            let help = "give `action` for IAM, `verb` for RBAC, `source` for an address range, or `doubt`";
             return Err(vec![InputError::at(&node.span, "this waiver names no access").with_help(help)]);
         };
         require(node, &mut table, &["reason"]);
@@ -62,9 +68,20 @@ impl Waiver {
         }
     }
 
-    /// Whether both accept the same access until the same day.
-    pub(crate) fn has_terms_of(&self, other: &Self) -> bool {
-        self.terms == other.terms
+    /// Whether it accepts nothing that another does not, for no other owner and no longer.
+    pub(crate) fn is_within(&self, other: &Self) -> bool {
+        let is_no_wider = match (&self.access, &other.access) {
+            _ if self.terms == other.terms => return true,
+            (Access::Iam { set, principals }, Access::Iam { set: wider, principals: same }) => {
+                principals == same && seatrial_iam::beyond(set, &[wider]).exists() == Some(false)
+            }
+            (Access::Scope(scope), _) => points(scope).is_some_and(|mut all| all.all(|point| other.accepts(&point))),
+            (Access::Doubt(own), Access::Doubt(same)) => own == same,
+            _ => false,
+        };
+        let ends_in_time =
+            other.expires.as_ref().is_none_or(|last| self.expires.as_ref().is_some_and(|own| own <= last));
+        is_no_wider && ends_in_time && (other.owner.is_none() || other.owner == self.owner)
     }
 
     /// Whether it is for an object such as ``role `lbc` `` or `cluster shop`.
@@ -118,8 +135,9 @@ fn iam(node: &Node, table: &mut Table<'_>) -> Option<Access> {
         return None;
     }
     let document = Node::from_json(&json!({ "Version": "2012-10-17", "Statement": [statement] }), &node.span);
-    let policy =
-        Policy::parse(&document, PolicyKind::infer(&document)).map_err(|faults| table.errors.extend(faults)).ok()?;
+    let policy = Policy::parse_waiver(&document, PolicyKind::infer(&document))
+        .map_err(|faults| table.errors.extend(faults))
+        .ok()?;
     let mut set = Box::<PolicySet>::default();
     if principals {
         set.resource = Some(policy);
@@ -152,19 +170,18 @@ fn network(node: &Node, table: &mut Table<'_>) -> Access {
     Access::Scope(vec![("source", sources), ("target", table.texts("target"))])
 }
 
-/// A waiver to paste for a change, if its scope says enough for one.
-pub(crate) fn suggest(change: &Change) -> Option<String> {
-    let has = |dimension| change.values(dimension).next().is_some();
-    if !(has("action") && has("resource") || has("verb") || has("source")) || change.witness.get("principal").is_some()
-    {
-        return None;
-    }
-    // A list of strings is written alike in JSON and in TOML.
-    let lines = change.scope.iter().map(|(dimension, values)| {
-        format!(
-            "{dimension} = [{}]\n",
-            values.iter().map(|value| json!(value).to_string()).collect::<Vec<_>>().join(", ")
-        )
-    });
-    Some(format!("[[waiver]]\n{}reason = \"\"", lines.collect::<String>()))
+/// Each combination of one value from every dimension. `None` if there are none, or too many to try.
+pub(crate) fn points<'a>(
+    scope: &'a [(&'static str, Vec<String>)],
+) -> Option<impl Iterator<Item = Vec<(&'a str, &'a str)>>> {
+    let size = scope.iter().fold(1_usize, |size, (_, values)| size.saturating_mul(values.len()));
+    let point = move |mut number: usize| {
+        let pick = |(dimension, values): &'a (&str, Vec<String>)| {
+            let value = values[number % values.len()].as_str();
+            number /= values.len();
+            (*dimension, value)
+        };
+        scope.iter().map(pick).collect()
+    };
+    (!scope.is_empty() && (1..=MOST_POINTS).contains(&size)).then(|| (0..size).map(point))
 }

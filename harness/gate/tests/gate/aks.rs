@@ -2,7 +2,7 @@
 
 use rstest::rstest;
 use seatrial_gate::{CheckOptions, check};
-use seatrial_inputs::Inputs;
+use seatrial_inputs::Repository;
 use seatrial_report::Severity;
 
 const JOINED: &str = "azure_active_directory_role_based_access_control { tenant_id = \"t\" }";
@@ -24,7 +24,8 @@ fn provider(pattern: &str) -> String {
 
 /// The rules of the AKS findings that bear on the verdict or warn, with `?` after a *cannot tell*.
 fn rules(files: &[(&str, &str)]) -> String {
-    let report = Inputs::from_texts(files.iter().copied()).and_then(|inputs| check(&inputs, &CheckOptions::default()));
+    let report =
+        Repository::from_texts(files.iter().copied()).and_then(|inputs| check(&inputs, &CheckOptions::default()));
     assert!(report.is_ok(), "{:?}", report.err());
     let findings = report.into_iter().flat_map(|report| report.findings).filter(|it| it.severity > Severity::Note);
     let name = |it: seatrial_report::Finding| {

@@ -10,12 +10,12 @@ mod repositories;
 
 use seatrial_gate::controller::{ControllerOptions, Release, Subnets, upstream_policy};
 use seatrial_gate::{CheckOptions, check};
-use seatrial_inputs::Inputs;
+use seatrial_inputs::{Inputs, Repository};
 use seatrial_report::{Report, Severity};
 use serde_json::json;
 
-fn inputs(text: &str) -> Inputs {
-    Inputs::from_texts([("input.yaml", text)]).unwrap()
+fn inputs(text: &str) -> Repository {
+    Repository::from_texts([("input.yaml", text)]).unwrap()
 }
 
 fn policy(text: &str) -> Option<Inputs> {
@@ -40,7 +40,7 @@ fn permitted(release: &str) -> ControllerOptions {
     options
 }
 
-fn checked(inputs: &Inputs, controller: ControllerOptions) -> Report {
+fn checked(inputs: &Repository, controller: ControllerOptions) -> Report {
     let mut options = CheckOptions::default();
     options.controller = controller;
     check(inputs, &options).unwrap()

@@ -2,13 +2,13 @@
 
 use seatrial_gate::network::reach;
 use seatrial_gate::{CheckOptions, check, diff};
-use seatrial_inputs::Inputs;
+use seatrial_inputs::Repository;
 use seatrial_network::Target;
 use seatrial_report::{Relation, Severity, Verdict};
 
 #[expect(clippy::unwrap_used, reason = "a test helper fails by panicking")]
-fn inputs(documents: &[&str]) -> Inputs {
-    Inputs::from_texts([("all.yaml", documents.join("\n---\n"))]).unwrap()
+fn inputs(documents: &[&str]) -> Repository {
+    Repository::from_texts([("all.yaml", documents.join("\n---\n"))]).unwrap()
 }
 
 fn kops(name: &str, settings: &str) -> String {
@@ -86,9 +86,9 @@ fn a_bad_range_on_the_controllers_service_is_reported_once() {
 fn an_aks_cluster_that_may_be_private_is_neither_open_nor_closed() {
     let cluster = |private: &str| {
         let block = format!("resource \"azurerm_kubernetes_cluster\" \"c\" {{ private_cluster_enabled = {private} }}");
-        Inputs::from_texts([("main.tf", format!("variable \"p\" {{}}\n{block}"))]).unwrap()
+        Repository::from_texts([("main.tf", format!("variable \"p\" {{}}\n{block}"))]).unwrap()
     };
-    let ask = |private| reach(&cluster(private)).unwrap().ask([203, 0, 113, 9].into(), Target::Api).0;
+    let ask = |private| reach(&cluster(private).merged()).unwrap().ask([203, 0, 113, 9].into(), Target::Api).0;
     assert_eq!(["true", "false", "var.p"].map(ask), [Verdict::Fail, Verdict::Pass, Verdict::Unknown]);
     assert_eq!(diff(&cluster("var.p"), &cluster("false")).unwrap().relation(), Relation::Unknown);
     assert_eq!(diff(&cluster("var.p"), &cluster("var.p")).unwrap().relation(), Relation::Equal);

@@ -3,7 +3,7 @@
 
 use rstest::rstest;
 use seatrial_gate::{CheckOptions, check, diff};
-use seatrial_inputs::Inputs;
+use seatrial_inputs::Repository;
 use seatrial_report::{Comparison, Severity};
 use serde_json::{Value, json};
 
@@ -33,11 +33,12 @@ fn role(name: &str, actions: &[&str]) -> Value {
     json!({ "Type": "AWS::IAM::Role", "Properties": properties })
 }
 
-fn files(documents: &[Value]) -> Inputs {
-    Inputs::from_texts(documents.iter().enumerate().map(|(at, own)| (format!("{at}.json"), own.to_string()))).unwrap()
+fn files(documents: &[Value]) -> Repository {
+    Repository::from_texts(documents.iter().enumerate().map(|(at, own)| (format!("{at}.json"), own.to_string())))
+        .unwrap()
 }
 
-fn template(resources: &[Value]) -> Inputs {
+fn template(resources: &[Value]) -> Repository {
     let resources = resources.iter().enumerate().map(|(at, own)| (format!("R{at}"), own.clone()));
     files(&[
         json!({ "AWSTemplateFormatVersion": "2010-09-09", "Resources": resources.collect::<serde_json::Map<_, _>>() }),
@@ -110,7 +111,7 @@ fn a_guard_rail_that_denies_less_is_a_gain() {
 #[case(files(&[allowing(&["s3:GetObject"; 120])]), &[("policy-size", Severity::Warning)])]
 #[case(template(&[role("app", &["s3:GetObject"; 120])]), &[])]
 #[case(template(&[role("app", &["s3:GetObject"; 200])]), &[("policy-size", Severity::Warning)])]
-fn faults(#[case] inputs: Inputs, #[case] expected: &[(&str, Severity)]) {
+fn faults(#[case] inputs: Repository, #[case] expected: &[(&str, Severity)]) {
     let report = check(&inputs, &CheckOptions::default()).unwrap();
     let found = report.findings.iter().filter(|own| own.severity > Severity::Note).map(|own| (own.rule, own.severity));
     assert_eq!(found.collect::<Vec<_>>(), expected);

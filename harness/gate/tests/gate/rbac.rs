@@ -3,7 +3,7 @@
 
 use rstest::rstest;
 use seatrial_gate::{CheckOptions, check, diff};
-use seatrial_inputs::Inputs;
+use seatrial_inputs::Repository;
 use seatrial_report::{Finding, Relation, Severity};
 use seatrial_testkit::corpus;
 
@@ -11,11 +11,11 @@ const CONTROLLER: &str = include_str!("rbac/controller.yaml");
 const INGRESS: &str = include_str!("rbac/oidc-ingress.yaml");
 const READER: &str = include_str!("rbac/oidc-secret-reader.yaml");
 
-fn inputs(texts: &[&str]) -> Inputs {
-    Inputs::from_texts(texts.iter().enumerate().map(|(index, text)| (format!("{index}.yaml"), *text))).unwrap()
+fn inputs(texts: &[&str]) -> Repository {
+    Repository::from_texts(texts.iter().enumerate().map(|(index, text)| (format!("{index}.yaml"), *text))).unwrap()
 }
 
-fn findings(inputs: &Inputs, options: &CheckOptions) -> Vec<Finding> {
+fn findings(inputs: &Repository, options: &CheckOptions) -> Vec<Finding> {
     let found = check(inputs, options).unwrap().findings.into_iter();
     found.filter(|finding| finding.rule.contains("rbac") && finding.severity > Severity::Note).collect()
 }
@@ -189,5 +189,5 @@ fn check_as_a_user_plays_manifests_beside_terraform(#[case] source: String, #[ca
     let mut options = CheckOptions::default();
     (options.as_user, options.as_groups) = (Some("ci".into()), vec!["deployers".into()]);
     let files = [("main.tf", source), ("ci.yaml", DEPLOYER.replace("ROLE", "edit")), ("app.yaml", READER.into())];
-    assert_found(&findings(&Inputs::from_texts(files).unwrap(), &options), expected);
+    assert_found(&findings(&Repository::from_texts(files).unwrap(), &options), expected);
 }

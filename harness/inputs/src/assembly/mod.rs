@@ -1,28 +1,22 @@
 //! Puts roles together from the separate resources that declare them, their policies, and the links between.
 
+mod link;
 mod reference;
 mod resolve;
 mod table;
 
-pub(crate) use self::reference::{Holder, Reference};
-use crate::{NamedPolicy, Role};
+use std::path::Path;
+use std::sync::Arc;
 
-#[derive(Debug)]
-enum Link {
-    Inline(NamedPolicy),
-    Trust(NamedPolicy),
-    Attach(Reference),
-    /// The only managed policies that an apply leaves attached, and what says so.
-    AttachOnly(Vec<Reference>, String),
-    /// Likewise, the names of inline policies.
-    InlineOnly(Vec<String>, String),
-    Bound(Reference),
-    Serve(String, String),
-    Join(Reference),
-}
+use self::link::Link;
+pub(crate) use self::reference::{Holder, Reference};
+use self::table::Table;
+use crate::inputs::Inputs;
+use crate::policy::NamedPolicy;
+use crate::role::{Association, Role};
 
 /// Declarations, in any order.
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Default)]
 pub(crate) struct Assembly {
     roles: Vec<(Vec<String>, Role)>,
     policies: Vec<(Vec<String>, NamedPolicy)>,
@@ -87,8 +81,8 @@ impl Assembly {
     }
 
     /// Notes that a service account uses a role.
-    pub(crate) fn serve(&mut self, role: Reference, namespace: &str, name: &str) {
-        self.links.push((role, Link::Serve(namespace.to_owned(), name.to_owned())));
+    pub(crate) fn serve(&mut self, role: Reference, association: Association) {
+        self.links.push((role, Link::Serve(Box::new(association))));
     }
 
     /// Gives a user the policies of a group.
@@ -101,6 +95,18 @@ impl Assembly {
         self.policies.extend(other.policies);
         self.texts.extend(other.texts);
         self.links.extend(other.links);
+    }
+
+    /// Adds the roles, and the policies that none of them holds.
+    pub(crate) fn finish(self, inputs: &mut Inputs) {
+        let [policies, texts] = [self.policies, self.texts].map(Table::new);
+        resolve::follow(self.links, Table::new(self.roles), policies, texts, inputs);
+    }
+
+    /// Says where all of it lies.
+    pub(crate) fn put_in(&mut self, place: &Arc<Path>) {
+        self.roles.iter_mut().for_each(|(_, role)| role.place = place.clone());
+        self.policies.iter_mut().for_each(|(_, policy)| policy.place = place.clone());
     }
 
     pub(crate) fn roles(&self) -> impl Iterator<Item = &Role> {

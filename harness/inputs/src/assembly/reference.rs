@@ -1,6 +1,9 @@
 //! How one resource names another.
 
-use seatrial_source::{Node, Span};
+use seatrial_source::{Digest, Node, Span, Unknown};
+
+use crate::fields::identified;
+use crate::role::role_name;
 
 /// A link to a role, a user, a group or a policy.
 #[derive(Debug, Clone)]
@@ -8,7 +11,7 @@ pub(crate) struct Reference {
     pub(super) target: Target,
     pub(super) span: Span,
     /// Why the link may not be made.
-    pub(super) doubt: Option<String>,
+    pub(super) doubt: Option<Unknown>,
 }
 
 #[derive(Debug, Clone)]
@@ -16,7 +19,7 @@ pub(super) enum Target {
     /// A name or ARN in AWS, which may well be declared elsewhere.
     Named(String),
     /// The one declaration that has all these keys, and why nothing is known if there is none.
-    Declared(Vec<String>, String),
+    Declared(Vec<String>, Unknown),
 }
 
 impl Reference {
@@ -30,25 +33,33 @@ impl Reference {
     }
 
     pub(crate) fn selected(keys: Vec<String>, otherwise: impl Into<String>, span: &Span) -> Self {
-        Self { target: Target::Declared(keys, otherwise.into()), span: span.clone(), doubt: None }
+        let otherwise = identified(otherwise, (!keys.is_empty()).then(|| Digest::of(&keys)));
+        Self { target: Target::Declared(keys, otherwise), span: span.clone(), doubt: None }
     }
 
     pub(crate) fn unknown(reason: impl Into<String>, span: &Span) -> Self {
-        Self::selected(Vec::new(), reason, span)
+        Self::to_unknown(identified(reason, Some(Digest::of(["no name"]))), span)
+    }
+
+    pub(crate) fn to_unknown(unknown: Unknown, span: &Span) -> Self {
+        Self { target: Target::Declared(Vec::new(), unknown), span: span.clone(), doubt: None }
     }
 
     /// A string names something in AWS; any other value is unknown.
     pub(crate) fn to(node: &Node) -> Self {
         match (node.as_str(), node.as_unknown()) {
             (Some(name), _) => Self::named(name, &node.span),
-            (_, Some(unknown)) => Self::unknown(unknown.reason.clone(), &node.span),
+            (_, Some(unknown)) => match role_name(node) {
+                Some(name) => Self::named(name, &node.span),
+                None => Self::to_unknown(unknown.clone(), &node.span),
+            },
             _ => Self::unknown(format!("a name or ARN must be a string, and this is {}", node.kind()), &node.span),
         }
     }
 
     /// The same link, which may not be made if there is a doubt.
-    pub(crate) fn perhaps(self, doubt: Option<&str>) -> Self {
-        Self { doubt: self.doubt.or_else(|| doubt.map(str::to_owned)), ..self }
+    pub(crate) fn perhaps(self, doubt: Option<&Unknown>) -> Self {
+        Self { doubt: self.doubt.or_else(|| doubt.cloned()), ..self }
     }
 
     /// The same name, as that of a user or a group.

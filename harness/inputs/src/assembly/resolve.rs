@@ -3,80 +3,88 @@
 use std::collections::{HashMap, HashSet};
 
 use seatrial_iam::PolicyKind;
-use seatrial_source::Node;
+use seatrial_source::{Digest, Node, Unknown, Value};
 
-use super::reference::Target;
+use super::link::Link;
+use super::reference::{Reference, Target};
 use super::table::Table;
-use super::{Assembly, Link, Reference};
-use crate::{Inputs, NamedPolicy, Role, Unread};
+use crate::fields::identified;
+use crate::inputs::Inputs;
+use crate::item::Item;
+use crate::policy::NamedPolicy;
+use crate::role::Role;
+use crate::unread::Unread;
 
-impl Link {
-    fn grants(&self) -> bool {
-        match self {
-            Self::Inline(_) | Self::Attach(_) | Self::Join(_) => true,
-            Self::AttachOnly(policies, _) => !policies.is_empty(),
-            Self::InlineOnly(..) | Self::Trust(_) | Self::Bound(_) | Self::Serve(..) => false,
-        }
-    }
-}
-
-impl Assembly {
-    /// Adds the roles, and the policies that none of them holds.
-    pub(crate) fn finish(mut self, inputs: &mut Inputs) {
-        let declares_roles = !self.roles.is_empty();
-        let mut roles = Table::new(self.roles);
-        let mut policies = Policies::new(Table::new(self.policies), Table::new(self.texts));
-        let (mut grants, mut memberships) = (HashMap::<_, Grants>::new(), Vec::new());
-        self.links.sort_by_key(|(_, link)| !link.grants());
-        for (reference, link) in self.links {
-            let at = match roles.holder(&reference, link.grants()) {
-                Ok(at) => at,
-                Err(reason) => {
-                    if declares_roles && link.grants() {
-                        let reason = format!("cannot tell which role gets this policy: {reason}");
-                        inputs.unread.push(Unread::new(reference.span, reason));
-                    }
-                    inputs.policies.extend(policies.standing_alone(link, reference.doubt.as_deref()));
-                    continue;
-                }
-            };
-            let (role, grants, doubt) = (&mut roles.items[at], grants.entry(at).or_default(), reference.doubt);
-            let mut attach = |policy: Reference| {
-                let policy = policy.perhaps(doubt.as_deref());
-                let taken = policies.take(&policy);
-                let key = attachment_key(&taken);
-                grants.all.push((taken, policy.doubt));
-                key
-            };
-            match link {
-                Link::Inline(policy) => grants.all.push((policy, doubt)),
-                Link::Attach(policy) => drop(attach(policy)),
-                Link::AttachOnly(listed, argument) => {
-                    let listed = listed.into_iter().map(attach).collect();
-                    grants.only_attached.push((listed, argument));
-                }
-                Link::InlineOnly(names, argument) => grants.only_inline.push((names.into_iter().collect(), argument)),
-                Link::Trust(policy) => role.trust = Some(policy),
-                Link::Bound(boundary) => role.boundary = Some(policies.take(&boundary)),
-                Link::Serve(namespace, name) => role.service_accounts.push((namespace, name)),
-                Link::Join(group) => memberships.push((at, group.perhaps(doubt.as_deref()))),
+/// Adds the roles, and the policies that none of them holds.
+pub(super) fn follow(
+    mut links: Vec<(Reference, Link)>,
+    mut roles: Table<Role>,
+    declared: Table<NamedPolicy>,
+    texts: Table<NamedPolicy>,
+    inputs: &mut Inputs,
+) {
+    let declares_roles = !roles.items.is_empty();
+    let mut policies = Policies::new(declared, texts);
+    let (mut grants, mut memberships) = (HashMap::<_, Grants>::new(), Vec::new());
+    links.sort_by_key(|(_, link)| !link.grants());
+    for (reference, link) in links {
+        let at = match (roles.holder(&reference, link.grants()), &link) {
+            (Ok(at), _) => at,
+            (Err(_), Link::Serve(association)) => {
+                inputs.unlinked.push((**association).clone());
+                continue;
             }
+            (Err(holder), _) => {
+                let is_grant = link.grants();
+                let alone = policies.standing_alone(link, reference.doubt.as_ref());
+                // The policy is compared by itself, so what is left is who gets it.
+                let names = alone.iter().map(|policy| Some(Digest::of([&policy.name])));
+                let digest = crate::item::digest_of_all(names.chain([holder.id()]));
+                let mut item = Item::marker(Item::ATTACHMENT, "", &reference.span, digest);
+                let reason = format!("cannot tell which role gets this policy: {}", holder.reason);
+                item.unread = (declares_roles && is_grant).then(|| Unread::new(reference.span.clone(), reason));
+                item.body = Node::new(Value::Unknown(holder), reference.span).into();
+                inputs.push(item);
+                inputs.policies.extend(alone);
+                continue;
+            }
+        };
+        let (role, grants, doubt) = (&mut roles.items[at], grants.entry(at).or_default(), reference.doubt);
+        let mut attach = |policy: Reference| {
+            let policy = policy.perhaps(doubt.as_ref());
+            let taken = policies.take(&policy);
+            let key = attachment_key(&taken);
+            grants.all.push((taken, policy.doubt));
+            key
+        };
+        match link {
+            Link::Inline(policy) => grants.all.push((policy, doubt)),
+            Link::Attach(policy) => drop(attach(policy)),
+            Link::AttachOnly(listed, argument) => {
+                let listed = listed.into_iter().map(attach).collect();
+                grants.only_attached.push((listed, argument));
+            }
+            Link::InlineOnly(names, argument) => grants.only_inline.push((names.into_iter().collect(), argument)),
+            Link::Trust(policy) => role.trust = Some(policy),
+            Link::Bound(boundary) => role.boundary = Some(policies.take(&boundary)),
+            Link::Serve(association) => role.associations.push(*association),
+            Link::Join(group) => memberships.push((at, group.perhaps(doubt.as_ref()))),
         }
-        for (at, role) in roles.items.iter_mut().enumerate() {
-            role.policies.extend(grants.remove(&at).unwrap_or_default().settle(&mut policies));
-        }
-        roles.join_groups(memberships, &mut policies);
-        inputs.roles.extend(roles.items);
-        let declared = policies.declared.items.into_iter().enumerate();
-        inputs.policies.extend(declared.filter(|(at, _)| !policies.held.contains(at)).map(|(_, policy)| policy));
     }
+    for (at, role) in roles.items.iter_mut().enumerate() {
+        role.policies.extend(grants.remove(&at).unwrap_or_default().settle(&mut policies));
+    }
+    roles.join_groups(memberships, &mut policies);
+    inputs.roles.extend(roles.items);
+    let declared = policies.declared.items.into_iter().enumerate();
+    inputs.policies.extend(declared.filter(|(at, _)| !policies.held.contains(at)).map(|(_, policy)| policy));
 }
 
 /// What the links give one role.
 #[derive(Default)]
 struct Grants {
     /// Each with the doubt that it is given.
-    all: Vec<(NamedPolicy, Option<String>)>,
+    all: Vec<(NamedPolicy, Option<Unknown>)>,
     /// Lists that claim to be the whole of a sort, each with the argument that holds it.
     only_attached: Vec<(HashSet<String>, String)>,
     only_inline: Vec<(HashSet<String>, String)>,
@@ -98,16 +106,13 @@ impl Grants {
                 false => (attachment_key(&policy), &self.only_attached),
             };
             let left_out = lists.iter().find(|(listed, _)| !listed.contains(&key));
-            let doubt = doubt
-                .or_else(|| {
-                    left_out.map(|(_, argument)| format!("`{argument}` leaves its policy out, and so removes it"))
-                })
-                .or_else(|| {
-                    (policy.inline && contested.contains(&key))
-                        .then(|| format!("two inline policies are named `{key}`"))
-                });
+            let is_contested = policy.inline && contested.contains(&key);
+            let conflict = (left_out
+                .map(|(_, argument)| format!("`{argument}` leaves its policy out, and so removes it")))
+            .or_else(|| is_contested.then(|| format!("two inline policies are named `{key}`")));
+            let doubt = doubt.or(conflict.map(|reason| identified(&reason, Some(Digest::of([&reason])))));
             if policy.inline || attached.insert((key, doubt.is_some())) {
-                settled.push(policies.perhaps(policy, doubt.as_deref()));
+                settled.push(policies.perhaps(policy, doubt.as_ref()));
             }
         }
         settled
@@ -121,7 +126,7 @@ fn attachment_key(policy: &NamedPolicy) -> String {
 
 impl Table<Role> {
     /// A role that is only named is made here, if `create`, with just the policies that these files give it.
-    fn holder(&mut self, reference: &Reference, create: bool) -> Result<usize, String> {
+    fn holder(&mut self, reference: &Reference, create: bool) -> Result<usize, Unknown> {
         let written = match &reference.target {
             Target::Declared(keys, otherwise) => return self.only(keys).ok_or_else(|| otherwise.clone()),
             Target::Named(written) => written.as_str(),
@@ -134,7 +139,7 @@ impl Table<Role> {
                 let role = Role { is_only_named: true, ..Role::new(name, reference.span.clone()) };
                 Ok(self.push(vec![name.to_owned()], role))
             }
-            _ => Err(format!("there is not exactly one role named `{name}`")),
+            _ => Err(identified(format!("there is not exactly one role named `{name}`"), Some(Digest::of([name])))),
         }
     }
 
@@ -145,12 +150,13 @@ impl Table<Role> {
             let policies = match self.holder(&group, false) {
                 Ok(at) if own[at] <= room => self.items[at].policies[..own[at]].to_vec(),
                 Ok(_) => {
-                    vec![unknown(&format!("groups give more than the limit of {MEMBERS_POLICIES} policies"), &group)]
+                    let reason = format!("groups give more than the limit of {MEMBERS_POLICIES} policies");
+                    vec![unknown(reason, None, &group)]
                 }
-                Err(_) => vec![unknown("the policies of this group are not among the inputs", &group)],
+                Err(why) => vec![unknown("the policies of this group are not among the inputs", why.id(), &group)],
             };
             room = room.saturating_sub(policies.len());
-            let policies = policies.into_iter().map(|policy| known.perhaps(policy, group.doubt.as_deref()));
+            let policies = policies.into_iter().map(|policy| known.perhaps(policy, group.doubt.as_ref()));
             self.items[user].policies.extend(policies);
         }
     }
@@ -164,7 +170,7 @@ struct Policies {
     texts: Table<NamedPolicy>,
     held: HashSet<usize>,
     /// One copy in doubt of each policy, however many roles may have it. The policy is kept, so that its id stays its own.
-    in_doubt: HashMap<usize, [NamedPolicy; 2]>,
+    in_doubt: HashMap<(usize, Option<Digest>), [NamedPolicy; 2]>,
 }
 
 impl Policies {
@@ -172,15 +178,14 @@ impl Policies {
         Self { declared, texts, held: HashSet::new(), in_doubt: HashMap::new() }
     }
 
-    fn perhaps(&mut self, policy: NamedPolicy, doubt: Option<&str>) -> NamedPolicy {
-        if doubt.is_none() {
-            return policy;
-        }
-        self.in_doubt.entry(policy.id()).or_insert_with(|| [policy.clone().perhaps(doubt), policy])[0].clone()
+    fn perhaps(&mut self, policy: NamedPolicy, doubt: Option<&Unknown>) -> NamedPolicy {
+        let Some(why) = doubt else { return policy };
+        self.in_doubt.entry((policy.id(), why.id())).or_insert_with(|| [policy.clone().perhaps(doubt), policy])[0]
+            .clone()
     }
 
     /// The policies of a link whose holder is not known.
-    fn standing_alone(&mut self, link: Link, doubt: Option<&str>) -> Vec<NamedPolicy> {
+    fn standing_alone(&mut self, link: Link, doubt: Option<&Unknown>) -> Vec<NamedPolicy> {
         let attached = match link {
             Link::Inline(policy) | Link::Trust(policy) => return vec![self.perhaps(policy, doubt)],
             Link::Bound(boundary) => return vec![self.take(&boundary).placed_as(PolicyKind::Boundary)],
@@ -190,7 +195,7 @@ impl Policies {
         };
         let take = |reference: Reference| {
             let policy = self.take(&reference);
-            self.perhaps(policy, reference.doubt.as_deref().or(doubt))
+            self.perhaps(policy, reference.doubt.as_ref().or(doubt))
         };
         attached.into_iter().map(take).collect()
     }
@@ -211,7 +216,7 @@ impl Policies {
         match (text, &reference.target) {
             (Some(at), _) => self.texts.items[at].clone(),
             (None, Target::Named(arn)) => NamedPolicy::by_arn(arn, reference.span.clone()),
-            (None, Target::Declared(_, reason)) => unknown(reason, reference),
+            (None, Target::Declared(_, why)) => unknown(&why.reason, why.id(), reference),
         }
     }
 }
@@ -222,7 +227,7 @@ fn own_policy_key(arn: &str) -> Option<String> {
     Some(format!("policy/{name}"))
 }
 
-fn unknown(reason: &str, reference: &Reference) -> NamedPolicy {
-    let document = Node::unknown(reason, reference.span.clone());
+fn unknown(reason: impl Into<String>, id: Option<Digest>, reference: &Reference) -> NamedPolicy {
+    let document = crate::fields::unknown(reason, id, &reference.span);
     NamedPolicy::new("an attached policy", document, PolicyKind::Identity)
 }

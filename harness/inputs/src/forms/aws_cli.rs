@@ -3,9 +3,9 @@
 use seatrial_iam::PolicyKind;
 use seatrial_source::{InputError, Node};
 
-use super::Reading;
-use super::fields::{is_true, items, set, text};
 use crate::assembly::{Assembly, Holder, Reference};
+use crate::fields::{is_true, items, set, text, unknown};
+use crate::reading::Reading;
 use crate::{NamedPolicy, Role, Unread};
 
 /// The list of each kind of holder in `get-account-authorization-details`, its name, and its inline policies.
@@ -68,7 +68,7 @@ pub(super) fn read(document: &Node, file: &str, reading: &mut Reading) -> Result
     };
     if is_true(document, "IsTruncated") || set(document, "NextToken").is_some() {
         let unread = Unread::new(document.span.clone(), "this is only one page of the command's output");
-        reading.inputs.unread.push(unread.with_help("run it without `--max-items` and `--no-paginate`"));
+        reading.inputs.not_read(unread.with_help("run it without `--max-items` and `--no-paginate`"));
     }
     Ok(Some(form))
 }
@@ -110,7 +110,8 @@ fn authorization_details(details: &Node, reading: &mut Reading) {
         };
         let document =
             items(policy, "PolicyVersionList").iter().find(is_default).and_then(|version| set(version, "Document"));
-        let absent = || Node::unknown(format!("the default version of `{name}` is not listed"), policy.span.clone());
+        let absent =
+            || unknown(format!("the default version of `{name}` is not listed"), policy.digest(), &policy.span);
         let mut named = NamedPolicy::new(name, document.cloned().unwrap_or_else(absent), PolicyKind::Identity);
         named.arn = text(policy, "Arn").map(str::to_owned);
         assembly.policy(Vec::new(), named);

@@ -1,11 +1,12 @@
 //! Kubernetes objects, and lists of them.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use seatrial_source::{Entry, InputError, Node, Span, Value};
 
-use super::fields::{entry, string};
-use crate::{Inputs, Object, Unread, sniff};
+use crate::fields::{entry, string};
+use crate::{Inputs, Object, Unread, kinds, sniff};
 
 /// The groups and kinds that a verdict most depends on.
 const JUDGED: &[(&str, &str)] = &[
@@ -37,17 +38,18 @@ pub(super) fn is_object(node: &Node) -> bool {
     (has("apiVersion") && (has("kind") || (has("metadata") && has("spec")))) || (has_kind && has("metadata"))
 }
 
-/// Adds an object, or each item of a list.
-pub(super) fn read(node: Node, may_be_template: bool, inputs: &mut Inputs) -> Result<(), InputError> {
+/// An object, or each item of a list.
+pub(super) fn read(node: Node, may_be_template: bool, inputs: &mut Inputs) -> Result<Vec<Node>, InputError> {
     let mut object = Object::new(node);
     require_type(&object)?;
     refuse_misspelt_type(&object)?;
     if object.kind().ends_with("List")
         && let Some(items) = take_items(&mut object)?
     {
-        return items.into_iter().try_for_each(|item| read(item, may_be_template, inputs));
+        let each = items.into_iter().map(|item| read(item, may_be_template, inputs));
+        return Ok(each.collect::<Result<Vec<_>, _>>()?.into_iter().flatten().collect());
     }
-    let is_inert = sniff::is_inert_kind(object.kind());
+    let is_inert = kinds::is_inert_name(object.kind());
     // A ConfigMap or a schema may rightly hold a template.
     if may_be_template
         && !is_inert
@@ -57,10 +59,12 @@ pub(super) fn read(node: Node, may_be_template: bool, inputs: &mut Inputs) -> Re
         return Err(unrendered(span));
     }
     let mut conflicts = Vec::new();
-    keep_last_of_repeated_keys(&mut object.node, &mut conflicts);
-    inputs.unread.extend(conflicts.into_iter().filter(|_| !is_inert));
-    inputs.objects.push(object);
-    Ok(())
+    let mut node = Arc::unwrap_or_clone(object.node);
+    keep_last_of_repeated_keys(&mut node, &mut conflicts);
+    for conflict in conflicts.into_iter().filter(|_| !is_inert) {
+        inputs.not_read(conflict);
+    }
+    Ok(vec![node])
 }
 
 pub(crate) fn unrendered(span: &Span) -> InputError {
@@ -119,7 +123,7 @@ fn refuse_misspelt_type(object: &Object) -> Result<(), InputError> {
 fn take_items(list: &mut Object) -> Result<Option<Vec<Node>>, InputError> {
     let item_kind = list.kind().strip_suffix("List").unwrap_or_default().to_owned();
     let implied = [("kind", item_kind.clone()), ("apiVersion", list.api_version().to_owned())];
-    let Value::Map(entries) = &mut list.node.value else { return Ok(None) };
+    let Value::Map(entries) = &mut Arc::make_mut(&mut list.node).value else { return Ok(None) };
     let Some(items) = entries.iter_mut().rfind(|entry| entry.key.as_str() == Some("items")) else { return Ok(None) };
     let mut items = match &mut items.value.value {
         Value::List(items) => std::mem::take(items),
@@ -145,7 +149,12 @@ fn helm_action(node: &Node) -> Option<&Span> {
         // A block of text is some program's own configuration.
         Value::String(text) if !text.contains('\n') => sniff::helm_action(text).map(|_| &node.span),
         Value::List(items) => items.iter().find_map(helm_action),
-        Value::Map(entries) => entries.iter().find_map(|entry| helm_action(&entry.key).or(helm_action(&entry.value))),
+        Value::Map(entries) => {
+            // A chart may expand braces in the values that it is given.
+            let is_values = |entry: &&Entry| matches!(entry.key.as_str(), Some("values" | "valuesObject"));
+            let own = entries.iter().filter(|entry| !(is_values(entry) && entry.value.as_map().is_some()));
+            own.flat_map(|entry| [&entry.key, &entry.value]).find_map(helm_action)
+        }
         _ => None,
     }
 }

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use seatrial_source::{InputError, Node};
 
-use super::fields::{is_set, items, text};
+use crate::fields::{is_set, items, text};
 
 /// Fields that leave every object that a verdict depends on as it is written.
 const NEUTRAL: &[&str] = &[
@@ -35,7 +35,7 @@ pub(super) fn is_kustomization(document: &Node, file: &str) -> bool {
 }
 
 /// Accepts one that only lists what lies in its own folder.
-pub(crate) fn require_plain(kustomization: &Node) -> Result<(), InputError> {
+pub(super) fn require_plain(kustomization: &Node) -> Result<(), InputError> {
     let help = "build it and give the result: `kustomize build FOLDER | seatrial check -`";
     for entry in kustomization.as_map().unwrap_or_default() {
         let key = entry.key.as_str().unwrap_or_default();
@@ -58,10 +58,4 @@ pub(crate) fn require_plain(kustomization: &Node) -> Result<(), InputError> {
 
 pub(crate) fn resources(kustomization: &Node) -> impl Iterator<Item = &Node> {
     items(kustomization, "resources").iter().chain(items(kustomization, "bases"))
-}
-
-/// The files that one names as patches, which look like objects and are only parts of them.
-pub(crate) fn patch_files(kustomization: &Node) -> impl Iterator<Item = &str> {
-    let by_path = items(kustomization, "patches").iter().map(|patch| patch.get("path").unwrap_or(patch));
-    by_path.chain(items(kustomization, "patchesStrategicMerge")).filter_map(Node::as_str)
 }

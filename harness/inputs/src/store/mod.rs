@@ -43,6 +43,7 @@ pub(crate) struct Found {
     pub(crate) reach: Reach,
 }
 
+#[derive(Clone)]
 pub(crate) enum Reach {
     /// The user gave this very file.
     Named,

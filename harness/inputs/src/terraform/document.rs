@@ -1,11 +1,11 @@
 //! A policy's text, as an expression gives it, to its tree.
 
 use seatrial_iam::PolicyKind;
-use seatrial_source::{Entry, Node, Value as Tree};
+use seatrial_source::{Entry, Node, Unknown, Value as Tree};
 use seatrial_terraform::Value;
 
 use super::allowance::Allowance;
-use crate::forms::document::{doubt_statement, is_policy};
+use crate::document::{doubt_statement, is_policy};
 
 /// The document in a string.
 pub(super) fn tree(text: &Value, kind: Option<PolicyKind>, allowance: &Allowance) -> Option<Node> {
@@ -34,10 +34,30 @@ fn statement(value: &Value, kind: Option<PolicyKind>) -> Node {
     let mut node = value.optional().unwrap_or(value).to_node();
     let Tree::Map(entries) = &mut node.value else { return node };
     drop_what_would_be_refused(entries, kind);
-    if let Some(why) = value.optional().and(value.why_unknown()) {
+    if let Some(why) = value.optional().and(value.doubt()) {
         doubt_statement(&mut node, &why);
     }
     node
+}
+
+/// The document once for each condition that some statements are under, with those and the ones that are always there.
+pub(super) fn by_switch(text: &Value, allowance: &Allowance) -> Vec<(Option<Unknown>, Node)> {
+    let document = text.decode_json().ok();
+    let statements = document.iter().flat_map(|document| document.all("Statement"));
+    let statements = Vec::from_iter(statements.map(|it| (it.optional().and(it.doubt()), it.optional().unwrap_or(it))));
+    if statements.is_empty() {
+        return Vec::from_iter(tree(text, None, allowance).filter(|it| it.as_unknown().is_some()).map(|it| (None, it)));
+    }
+    let id = |switch: &Option<Unknown>| switch.as_ref().map(Unknown::id);
+    let mut seen = std::collections::HashSet::new();
+    let switches = statements.iter().map(|(switch, _)| switch).filter(|switch| seen.insert(id(switch)));
+    let under = |switch: &Option<Unknown>| {
+        let own = statements.iter().filter(|(other, _)| other.is_none() || id(other) == id(switch));
+        let list =
+            || Some(Node::new(Tree::List(own.map(|(_, it)| statement(it, None)).collect()), text.span().clone()));
+        Some((switch.clone(), allowance.tree(text, list)?))
+    };
+    switches.filter_map(under).collect()
 }
 
 /// An element that is wholly unknown may turn out absent, so it is no ground for calling the policy malformed.

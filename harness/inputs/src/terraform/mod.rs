@@ -1,90 +1,177 @@
-//! Terraform source to policies, roles and Kubernetes objects.
+//! Terraform source to entry points: one for each root module and variable file.
 
 mod allowance;
 mod document;
-mod iam;
+mod modules;
+mod open;
+mod written;
 
-use std::path::PathBuf;
+use std::collections::{BTreeSet, HashSet};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use seatrial_source::InputError;
-use seatrial_terraform::{Configuration, Files, Options};
+use seatrial_source::{Digest, File, InputError, Node, Value};
+use seatrial_terraform::{Configuration, Files, Options, Root};
 
 use self::allowance::Allowance;
-use crate::forms::{self, Reading};
-use crate::{Inputs, Object, Unread};
+use crate::fields::{text_digest, unknown};
+use crate::kinds::ReadAsIam;
+use crate::reading::Reading;
+use crate::{EntryPoint, Item, LoadOptions, RootModule, Unread};
 
-/// The kinds of `kubernetes_*` resource that some check reads. Others are converted only in part.
-const KINDS: [&str; 9] = [
-    "Role",
-    "ClusterRole",
-    "RoleBinding",
-    "ClusterRoleBinding",
-    "ServiceAccount",
-    "Deployment",
-    "Service",
-    "Ingress",
-    "IngressClass",
-];
+/// An output is kept only if it is small enough to be a name, an ARN or a list of them.
+const OUTPUT_SIZE: usize = 200;
+
+/// A root module, and what the loader has to know of it.
+pub(crate) struct Evaluated {
+    pub(crate) entry_point: EntryPoint,
+    /// Why it was not read.
+    pub(crate) errors: Vec<InputError>,
+    /// Every file that it read, and the names of those that a policy or an object has text from.
+    pub(crate) files: Vec<PathBuf>,
+    pub(crate) deployed: HashSet<String>,
+    /// The variables that it declares, and those of the options' variable files that it found.
+    pub(crate) variables: Vec<String>,
+    pub(crate) variable_files: Vec<PathBuf>,
+}
 
 /// Reads directories of source. `loose_files` are the variable files that lie beside none.
 pub(crate) fn read(
     directories: &[PathBuf],
     loose_files: Vec<PathBuf>,
     files: &dyn Files,
-    reading: &mut Reading,
-) -> Result<(), Vec<InputError>> {
-    let given = reading.inputs.options.clone();
+    given: &LoadOptions,
+) -> Vec<Evaluated> {
+    let LoadOptions {
+        account,
+        region,
+        workspace,
+        variables,
+        variable_files,
+        set_by_environment,
+        base,
+        ignored_modules,
+        ..
+    } = given.clone();
     let mut options = Options::default();
-    (options.account, options.region, options.workspace) = (given.account, given.region, given.workspace);
-    (options.variables, options.variable_files) = (given.variables, given.variable_files);
-    (options.set_by_environment, options.loose_files) = (given.set_by_environment, loose_files);
-    let allowance = Allowance::default();
-    let roots = seatrial_terraform::roots(directories, files, &options);
-    for configuration in seatrial_terraform::evaluate(&roots, files, &options, |_, configuration| configuration) {
-        let configuration = configuration?;
-        iam::read(&configuration, &allowance, &mut reading.inputs);
-        read_objects(&configuration, &allowance, &mut reading.inputs);
-        note_unread(&configuration, &mut reading.inputs);
-        reading.inputs.terraform.push(configuration);
-    }
-    allowance.finish().map_err(|error| vec![error])?;
-    forms::read_within_objects(reading);
-    Ok(())
+    (options.account, options.region, options.workspace) = (account, region, workspace);
+    (options.variables, options.variable_files) = (variables, variable_files);
+    (options.set_by_environment, options.loose_files, options.base) = (set_by_environment, loose_files, base);
+    options.ignored_modules = ignored_modules;
+    let mut roots = seatrial_terraform::roots(directories, files, &options);
+    let reusable = roots.iter().filter(|root| root.is_reusable && given.opens_inputs);
+    roots.extend(Vec::from_iter(reusable.map(|root| Root { open_inputs: true, ..root.clone() })));
+    seatrial_terraform::evaluate(&roots, files, &options, |root, outcome| {
+        let place: Arc<Path> = given.place(&root.directory).join("*.tf").into();
+        let mut evaluated = match outcome.and_then(|configuration| convert(root, configuration, &place, given)) {
+            Ok(evaluated) => evaluated,
+            Err(errors) => failed(root, errors, place, files),
+        };
+        evaluated.entry_point.variable_file = root.variable_file.as_ref().map(|file| given.place(file));
+        evaluated.entry_point.has_open_inputs = root.open_inputs;
+        evaluated
+    })
 }
 
-fn note_unread(configuration: &Configuration, inputs: &mut Inputs) {
-    for call in &configuration.module_calls {
-        let Some(why) = &call.unread else { continue };
-        let unread = |why: &str| Unread::new(call.span.clone(), format!("`{}` was not read: {why}", call.address));
-        let unpinned = call.source.split('?').next().unwrap_or_default();
-        if call.grants_nothing {
-            inputs.set_aside.push(unread("it makes no role or policy with these arguments"));
-        } else if inputs.options.skipped_modules.iter().any(|skipped| skipped == unpinned || *skipped == call.source) {
-            inputs.set_aside.push(unread("`skip-module` says that it grants nothing"));
-        } else {
-            inputs.unread.push(unread(why).with_help(format!(
-                "run `terraform get -update` in its root module, or give a plan: `terraform show -json PLAN`; \
-                 if it makes no role, policy or Kubernetes object, pass `--skip-module {unpinned}`"
-            )));
-        }
+fn convert(
+    root: &Root,
+    configuration: Configuration,
+    place: &Arc<Path>,
+    options: &LoadOptions,
+) -> Result<Evaluated, Vec<InputError>> {
+    let (allowance, mut reading) = (Allowance::default(), Reading::default());
+    if root.open_inputs {
+        open::read(&configuration, &allowance, &mut reading);
+    } else {
+        written::read(&configuration, &allowance, &mut reading);
+        read_providers(&configuration, &mut reading);
+        note_unread(&configuration, &mut reading);
     }
+    modules::read(&configuration, root.open_inputs, options, &mut reading.inputs);
+    allowance.finish().map_err(|error| vec![error])?;
+
+    let mut deployed = HashSet::new();
+    reading.trees().for_each(|tree| file_names(tree, &mut deployed));
+    let deployed = deployed.into_iter().map(str::to_owned).collect();
+    let Configuration { files, variables, variable_files, moved, .. } = &configuration;
+    let (files, variables, variable_files) = (files.clone(), variables.clone(), variable_files.clone());
+    let outputs = configuration.outputs().iter().filter(|_| !root.open_inputs);
+    let output = |value: &seatrial_terraform::Value| match value.to_node() {
+        node if value.size() <= OUTPUT_SIZE => node,
+        node => unknown("the output is too large to keep", node.digest(), &node.span),
+    };
+    let is_played = |kind: &str| ["azurerm_", "helm_", "kubectl_", "kubernetes_"].iter().any(|it| kind.starts_with(it));
+    let is_kept = !root.open_inputs && configuration.resources().iter().any(|resource| is_played(&resource.kind));
+    reading.inputs.roots.push(Arc::new(RootModule {
+        place: place.clone(),
+        backend: configuration.backend.as_ref().map(|(_, arguments)| arguments.to_node()),
+        outputs: outputs.map(|(name, value)| (name.clone(), output(value))).collect(),
+        moved: moved.clone(),
+        configuration: is_kept.then_some(configuration),
+    }));
+    let entry_point = EntryPoint::new(place.clone(), reading);
+    Ok(Evaluated { entry_point, errors: Vec::new(), files, deployed, variables, variable_files })
+}
+
+/// A root module that cannot be evaluated is one item, which depends on every file of its modules.
+fn failed(root: &Root, errors: Vec<InputError>, place: Arc<Path>, files: &dyn Files) -> Evaluated {
+    let names = |directory: &PathBuf| {
+        Vec::from_iter(files.list(directory).into_iter().flatten().map(|name| directory.join(name)))
+    };
+    let all = BTreeSet::from_iter(root.modules.iter().flat_map(names).chain(root.variable_file.clone()));
+    let texts = all
+        .iter()
+        .filter(|path| path.extension().is_none_or(|end| end != "md"))
+        .filter_map(|path| files.read(path).ok());
+    let digest = Digest::of(texts.map(|file| text_digest(file.text())));
+    let mut reading = Reading::default();
+    for error in &errors {
+        let start = File::secret(root.directory.display().to_string(), "").span(0..0);
+        reading.inputs.push(Item::not_read(Unread::of_error(error.clone(), start), Some(digest)));
+    }
+    Evaluated {
+        entry_point: EntryPoint::new(place, reading),
+        errors,
+        files: Vec::new(),
+        deployed: HashSet::new(),
+        variables: Vec::new(),
+        variable_files: Vec::new(),
+    }
+}
+
+/// A provider's block says in which account or cluster its resources are made.
+fn read_providers(configuration: &Configuration, reading: &mut Reading) {
+    let mut seen = HashSet::new();
+    let providers = configuration.resources().iter().filter_map(|resource| resource.provider.as_ref());
+    for provider in providers.filter(|provider| seen.insert(Arc::as_ptr(provider))) {
+        let (name, body) = (format!("provider.{}", provider.name), provider.body.to_node().into());
+        reading.inputs.add(Item::classify("provider", &name, &provider.span, body, ReadAsIam::Nothing), None);
+    }
+}
+
+fn note_unread(configuration: &Configuration, reading: &mut Reading) {
     for span in &configuration.shadowed {
         let reason = "Terraform reads this file, and OpenTofu reads its `.tofu` namesake, which was judged";
-        inputs.unread.push(Unread::new(span.clone(), reason).with_help("keep one of the two, or give a plan"));
+        reading.inputs.not_read(Unread::new(span.clone(), reason).with_help("keep one of the two, or give a plan"));
+    }
+    // What it would set is unknown wherever it is used, and that shows any change to it.
+    for (path, reason) in &configuration.unread_files {
+        let name = path.display().to_string();
+        let unread = Unread::new(
+            File::secret(&name, "").span(0..0),
+            format!("the variables in `{name}` are not known: {reason}"),
+        );
+        let item = Item::not_read(unread.with_help("give them with `--var`, or give a plan"), Some(Digest::of([""])));
+        reading.inputs.push(Item { kind: Item::VARIABLES.to_owned(), ..item });
     }
 }
 
-fn read_objects(configuration: &Configuration, allowance: &Allowance, inputs: &mut Inputs) {
-    for resource in configuration.resources().iter().filter(|resource| !resource.is_data) {
-        let Some(object) = allowance.tree(&resource.body, || resource.manifest()).map(Object::new) else { continue };
-        let is_manifest = resource.kind.ends_with("_manifest");
-        if is_manifest && (object.kind().is_empty() || object.api_version().is_empty()) {
-            let unknown = ["kind", "apiVersion"].into_iter().find_map(|field| object.node.get(field)?.as_unknown());
-            let why = unknown.map_or("it has no `kind` or no `apiVersion`", |unknown| &unknown.reason);
-            let reason = format!("the object of `{}` was not read: {why}", resource.address);
-            inputs.unread.push(Unread::new(resource.span.clone(), reason));
-        } else if is_manifest || KINDS.contains(&object.kind()) {
-            inputs.objects.push(object);
-        }
+/// Adds the name of every file that a part of the tree was written in.
+fn file_names<'a>(node: &'a Node, names: &mut HashSet<&'a str>) {
+    names.insert(node.span.file().name());
+    match &node.value {
+        Value::List(items) => items.iter().for_each(|item| file_names(item, names)),
+        Value::Map(entries) => entries.iter().for_each(|entry| file_names(&entry.value, names)),
+        _ => {}
     }
 }

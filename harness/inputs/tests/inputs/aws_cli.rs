@@ -64,7 +64,7 @@ fn authorization_details_give_the_default_version_the_boundary_and_groups() {
     }
     assert!(role(&inputs, "r").policies[0].inline && !role(&inputs, "group/g").policies[0].inline);
     role(&inputs, "r").trust.as_ref().unwrap().policy().unwrap();
-    assert_eq!(inputs.unread[0].reason, "this is only one page of the command's output");
+    assert_eq!(inputs.unread()[0].reason, "this is only one page of the command's output");
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use rstest::rstest;
 use seatrial_iam::Decision::{self, Allow, ImplicitDeny, Unknown};
-use seatrial_inputs::{Inputs, LoadOptions};
+use seatrial_inputs::LoadOptions;
 use serde_json::json;
 
 use crate::folders::folder;
@@ -133,7 +133,7 @@ fn a_template_is_found_in_what_the_cli_prints() {
 #[case("  {}\nTransform: [AWS::LanguageExtensions, AddAdmin]", "macro may rewrite")]
 fn what_only_cloudformation_expands_is_unread(#[case] resource: &str, #[case] cause: &str) {
     let inputs = read("stack.yaml", &format!("AWSTemplateFormatVersion: 2010-09-09{HEAD}{resource}"));
-    assert!(inputs.unread[0].reason.contains(cause), "{:?}", inputs.unread);
+    assert!(inputs.unread()[0].reason.contains(cause), "{:?}", inputs.unread());
 }
 
 #[test]
@@ -152,9 +152,10 @@ fn expansion_is_bounded() {
 fn a_parameter_file_puts_a_default_in_doubt_until_a_value_is_given(#[case] file: &str, #[case] unread: usize) {
     let folder = folder(&[("stack.yaml", &with_resource("!Sub 'arn:aws:s3:::${Stage}'")), ("values.json", file)]);
     let mut options = LoadOptions::default();
-    assert_eq!(options.load(&[folder.path().to_owned()]).unwrap().unread.len(), unread);
+    assert_eq!(options.load(&[folder.path().to_owned()]).unwrap().unread().len(), unread);
     options.variables.push(("Stage".into(), "a".into()));
-    let inputs = options.load(&[folder.path().to_owned()]).unwrap();
+    let all = options.collect(&[folder.path().to_owned()]).unwrap();
+    let inputs = all.merged();
     assert_eq!(decide_on(role(&inputs, "R"), "s3:A", "arn:aws:s3:::a"), Allow);
-    assert!(inputs.unread.is_empty() && Inputs::unused_options(&[&inputs]).is_empty());
+    assert!(inputs.unread().is_empty() && seatrial_inputs::Repository::unused_options(&[&all]).is_empty());
 }

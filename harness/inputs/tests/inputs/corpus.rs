@@ -1,7 +1,7 @@
 //! Real files of each form, from the corpus.
 
 use rstest::rstest;
-use seatrial_inputs::{Inputs, load};
+use seatrial_inputs::{Inputs, LoadOptions, load};
 use seatrial_testkit::corpus;
 
 use crate::{decisions, role};
@@ -26,7 +26,7 @@ fn sample(name: &str) -> Inputs {
 fn objects_roles_and_lone_policies(#[case] name: &str, #[case] counts: (usize, usize, usize)) {
     let inputs = sample(name);
     assert_eq!((inputs.objects.len(), inputs.roles.len(), inputs.policies.len()), counts);
-    assert_eq!(inputs.unread, []);
+    assert_eq!(inputs.unread(), [] as [&seatrial_inputs::Unread; 0]);
     let of_roles = inputs.roles.iter().flat_map(|role| role.policies.iter().chain(&role.trust));
     for policy in inputs.policies.iter().chain(of_roles) {
         policy.policy().unwrap();
@@ -42,5 +42,14 @@ fn a_plan_links_the_modules_policy_to_its_role(#[case] name: &str, #[case] expec
     let inputs = sample(name);
     let role = role(&inputs, "aws-load-balancer-controller");
     assert_eq!(decisions(role, &["ec2:DescribeSubnets", "ec2:DescribeRouteTables"]), expected);
-    assert!(inputs.before().unwrap().roles.is_empty());
+    assert!(
+        LoadOptions::default()
+            .collect(&[corpus(&format!("inputs/{name}"))])
+            .unwrap()
+            .before()
+            .unwrap()
+            .merged()
+            .roles
+            .is_empty()
+    );
 }

@@ -46,7 +46,7 @@ fn a_walk_reads_ours_and_counts_the_rest() {
         file_names(&inputs, false),
         [".gitignore", "README.md", "Chart.yaml", "secret.yaml", "policy.json.bak", "tsconfig.json"]
     );
-    assert_eq!(inputs.unread, []);
+    assert_eq!(inputs.unread(), [] as [&seatrial_inputs::Unread; 0]);
 }
 
 #[test]
@@ -56,7 +56,7 @@ fn a_broken_file_of_ours_is_unread_and_the_rest_is_read() {
         ("b.yaml", SERVICE),
         ("templates/all.yaml", "{{ include \"common.all\" . }}\n"),
     ]));
-    let reasons: Vec<_> = inputs.unread.iter().map(|unread| unread.reason.as_str()).collect();
+    let reasons: Vec<_> = inputs.unread().iter().map(|unread| unread.reason.as_str()).collect();
     assert_eq!(
         reasons,
         ["invalid JSON: a trailing comma is not allowed", "this is a Helm template that has not been rendered"]
@@ -87,8 +87,8 @@ fn links_are_followed_inside_the_repository_only_and_loops_end() {
     let inputs = load(&[app]).unwrap();
     assert_eq!(object_names(&inputs), ["Service shop/web"]);
     assert!(inputs.policies.is_empty());
-    assert_eq!(inputs.unread.len(), 1);
-    assert!(inputs.unread[0].reason.ends_with("p.json`: it lies outside the repository"));
+    assert_eq!(inputs.unread().len(), 1);
+    assert!(inputs.unread()[0].reason.ends_with("p.json`: it lies outside the repository"));
 }
 
 struct Revision;
@@ -111,8 +111,9 @@ impl Snapshot for Revision {
 fn a_snapshot_is_walked_like_a_folder() {
     let names = |path: PathBuf| -> Vec<_> {
         LoadOptions::default()
-            .load_from(&Revision, &[path])
+            .collect_from(&Revision, &[path])
             .unwrap()
+            .merged()
             .policies
             .into_iter()
             .map(|policy| policy.name)
@@ -142,11 +143,11 @@ fn a_policy_does_not_hide_behind_its_name_its_start_or_escapes() {
 fn a_template_that_would_parse_is_still_a_template() {
     let inputs = walk(&folder(&[("p.json.j2", &POLICY.replace('*', "arn:aws:s3:::{{ bucket }}"))]));
     assert!(inputs.policies.is_empty());
-    assert_eq!(inputs.unread[0].reason, "this is a template that has not been rendered");
+    assert_eq!(inputs.unread()[0].reason, "this is a template that has not been rendered");
 }
 
 #[test]
 fn a_file_past_the_limit_is_unread_whatever_it_starts_with() {
     let inputs = walk(&folder(&[("p.json", &(" ".repeat(64 << 20) + POLICY))]));
-    assert_eq!(inputs.unread[0].reason, "the file is larger than the limit of 64 MiB");
+    assert_eq!(inputs.unread()[0].reason, "the file is larger than the limit of 64 MiB");
 }

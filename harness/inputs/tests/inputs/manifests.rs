@@ -21,7 +21,7 @@ fn each_container_gives_its_objects(#[case] text: &str) {
 #[rstest]
 fn nothing_is_a_valid_state(#[values("", "# gone\n---\n", "apiVersion: v1\nkind: List\nitems: []")] text: &str) {
     let inputs = read("a.yaml", text);
-    assert!(inputs.objects.is_empty() && inputs.unread.is_empty());
+    assert!(inputs.objects.is_empty() && inputs.unread().is_empty());
 }
 
 #[rstest]
@@ -58,8 +58,8 @@ fn a_rendered_config_map_may_hold_a_template() {
 
 #[test]
 fn a_repeated_key_matters_only_with_another_value() {
-    assert!(read("a.yaml", &format!("{SERVICE}  name: web\n")).unread.is_empty());
+    assert!(read("a.yaml", &format!("{SERVICE}  name: web\n")).unread().is_empty());
     let inputs = read("a.yaml", &format!("{SERVICE}  name: api\n"));
-    assert_eq!(inputs.unread[0].reason, "`name` is repeated with another value than on line 4");
+    assert_eq!(inputs.unread()[0].reason, "`name` is repeated with another value than on line 4");
     assert_eq!(object_names(&inputs), ["Service shop/api"]);
 }

@@ -28,7 +28,7 @@ fn eksctl_makes_a_role_for_each_entry_that_attaches_something() {
     let inputs = read("cluster.yaml", &object("eksctl.io/v1alpha5", "ClusterConfig", "name: c", &iam));
     let read: Vec<_> = inputs.roles.iter().map(|role| format!("{} {}", role.name, decisions(role, ACTIONS))).collect();
     assert_eq!(read, ["default/inline ad", "ops/preset au", "pod-role uu"]);
-    assert_eq!(inputs.roles[2].service_accounts, [("ops".to_owned(), "pod".to_owned())]);
+    assert_eq!(inputs.roles[2].service_accounts(), [("ops", "pod")]);
 }
 
 #[test]
@@ -114,7 +114,7 @@ fn a_compositions_format_string_has_holes() {
 fn a_composition_function_that_makes_iam_is_unread() {
     let spec = "spec: {pipeline: [{input: {inline: {template: 'apiVersion: iam.aws.upbound.io/v1beta1'}}}]}";
     let inputs = read("c.yaml", &object("apiextensions.crossplane.io/v1", "Composition", "name: c", spec));
-    assert!(inputs.unread[0].help.as_ref().unwrap().contains("crossplane render"));
+    assert!(inputs.unread()[0].help.as_ref().unwrap().contains("crossplane render"));
 }
 
 #[rstest]
@@ -125,13 +125,13 @@ fn a_composition_function_that_makes_iam_is_unread() {
 #[case("resources: ['https://example.com/all.yaml']", 1)]
 fn a_kustomization_is_unread_if_it_changes_or_leaves_out_anything(#[case] text: &str, #[case] unread: usize) {
     let inputs = walk(&folder(&[("kustomization.yaml", text), ("service.yaml", SERVICE)]));
-    assert_eq!((inputs.objects.len(), inputs.unread.len()), (1, unread));
+    assert_eq!((inputs.objects.len(), inputs.unread().len()), (1, unread));
 }
 
 #[test]
 fn a_kustomize_patch_is_not_taken_for_an_object() {
     let inputs = walk(&folder(&[("kustomization.yaml", "patches: [{path: ./part.yaml}]"), ("part.yaml", SERVICE)]));
-    assert_eq!((inputs.objects.len(), inputs.unread.len()), (0, 1));
+    assert_eq!((inputs.objects.len(), inputs.unread().len()), (0, 1));
 }
 
 #[rstest]
@@ -142,7 +142,7 @@ fn a_kustomize_patch_is_not_taken_for_an_object() {
 fn access_within_another_object_is_unread(#[case] inner: &str, #[case] unread: usize) {
     let spec = format!("spec: {{forProvider: {{manifest: {inner}}}}}");
     let inputs = read("o.yaml", &object("kubernetes.crossplane.io/v1alpha2", "Object", "name: o", &spec));
-    assert_eq!(inputs.unread.len(), unread);
+    assert_eq!(inputs.unread().len(), unread);
 }
 
 #[test]

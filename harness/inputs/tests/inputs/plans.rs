@@ -2,7 +2,7 @@
 
 use rstest::rstest;
 use seatrial_iam::{Decision, PolicyKind};
-use seatrial_inputs::Inputs;
+use seatrial_inputs::{Inputs, Repository};
 use serde_json::{Value, json};
 
 use crate::{allows, decide_on, decisions, read, refusal, role, trust};
@@ -50,9 +50,17 @@ fn attachment_block(references: &[&str], for_each: &[&str]) -> Value {
 }
 
 fn plan(changes: &[Value], root_module: Value) -> Inputs {
+    planned(changes, root_module).merged()
+}
+
+fn before(changes: &[Value]) -> Inputs {
+    planned(changes, json!({})).before().unwrap().merged()
+}
+
+fn planned(changes: &[Value], root_module: Value) -> Repository {
     let plan =
         json!({"format_version": "1.2", "resource_changes": changes, "configuration": {"root_module": root_module}});
-    read("plan.json", &plan.to_string())
+    Repository::from_texts([("plan.json", plan.to_string())]).unwrap()
 }
 
 #[rstest]
@@ -112,7 +120,7 @@ fn a_policy_for_an_unknown_role_is_unread() {
     let inline = create("aws_iam_role_policy.p", json!({"policy": text("s3:A")}), json!({"role": true}));
     let inputs = plan(&[new_role("aws_iam_role.r"), inline], json!({}));
     assert_eq!(
-        inputs.unread[0].reason,
+        inputs.unread()[0].reason,
         "cannot tell which role gets this policy: `aws_iam_role_policy.p.role` is known only after apply"
     );
 }
@@ -133,7 +141,7 @@ fn what_the_role_repeats_of_other_resources_does_not_outlive_them() {
         change("aws_iam_role_policy_attachment.x", json!({"role": "r", "policy_arn": ARN}), Value::Null, json!(false)),
     ];
     let after = plan(&changes, json!({}));
-    let before = after.before().unwrap();
+    let before = before(&changes);
     let actions = ["s3:A", "s3:B", "s3:C", "s3:D"];
     assert_eq!(decisions(role(&before, "r"), &actions), "adaa");
     assert_eq!(role(&before, "r").policies.len(), 3);
@@ -150,8 +158,8 @@ fn a_managed_policy_is_unknown_until_its_text_is_supplied() {
     assert_eq!(decisions(role(&alone, "r"), ACTIONS), "uu");
     assert_eq!(role(&alone, "r").policies[0].kept_elsewhere(), Some(arn));
 
-    let supplied = Inputs::from_texts([("plan.json", plan), ("aws/Reader.json", text("s3:A"))]).unwrap();
-    for side in [&supplied, &supplied.before().unwrap()] {
+    let supplied = Repository::from_texts([("plan.json", plan), ("aws/Reader.json", text("s3:A"))]).unwrap();
+    for side in [&supplied.merged(), &supplied.before().unwrap().merged()] {
         assert_eq!(decisions(role(side, "r"), ACTIONS), "ad");
         assert!(side.policies.is_empty());
     }
@@ -187,7 +195,10 @@ fn both_forms_of_state_are_read() {
     for state in [shown, stored] {
         let inputs = read("state", &state.to_string());
         assert_eq!(decisions(role(&inputs, "r"), ACTIONS), "ad");
-        assert!(inputs.before().is_none() && !inputs.roles[0].span.file().is_quotable());
+        assert!(
+            Repository::from_texts([("state", state.to_string())]).unwrap().before().is_none()
+                && !inputs.roles[0].span.file().is_quotable()
+        );
     }
 }
 
@@ -242,13 +253,13 @@ fn roles_and_bindings_become_manifests_and_nothing_else_does() {
     };
     let after = plan(&changes, json!({}));
     assert_eq!(manifests(&after), json!([whole, binding, role("list")]));
-    assert_eq!(manifests(&after.before().unwrap()), json!([role("get")]));
+    assert_eq!(manifests(&before(&changes)), json!([role("get")]));
 }
 
 #[test]
 fn a_failed_plan_is_unread() {
     let inputs = read("plan.json", r#"{"format_version": "1.2", "planned_values": {}, "errored": true}"#);
-    assert_eq!(inputs.unread[0].reason, "planning failed, so this plan is incomplete");
+    assert_eq!(inputs.unread()[0].reason, "planning failed, so this plan is incomplete");
 }
 
 #[rstest]
@@ -267,9 +278,9 @@ fn what_is_nearly_a_plan_is_refused_by_name(#[case] text: &str, #[case] cause: &
 #[case("aws_cloudformation_stack.s", json!({}))]
 fn what_may_grant_anything_is_unread_unless_the_plan_leaves_it_alone(#[case] address: &str, #[case] unknown: Value) {
     let mut resource = create(address, json!({}), unknown);
-    assert!(plan(&[resource.clone()], json!({})).unread[0].reason.contains(address));
+    assert!(plan(&[resource.clone()], json!({})).unread()[0].reason.contains(address));
     resource["change"]["actions"] = json!(["no-op"]);
-    assert_eq!(plan(&[resource], json!({})).unread, []);
+    assert_eq!(plan(&[resource], json!({})).unread(), [] as [&seatrial_inputs::Unread; 0]);
 }
 
 #[test]

@@ -23,7 +23,7 @@ fn decided(source: &str) -> String {
     let files = [("main.tf", format!("{ROLE}{source}")), ("p.json", file), ("p.tftpl", template)];
     let inputs = Inputs::from_texts(files.into_iter().filter(|(name, _)| *name == "main.tf" || source.contains(name)));
     let inputs = inputs.unwrap();
-    assert_eq!(inputs.unread, []);
+    assert_eq!(inputs.unread(), [] as [&seatrial_inputs::Unread; 0]);
     decisions(role(&inputs, "lbc"), &["s3:GetObject", "s3:PutObject"])
 }
 
@@ -108,7 +108,7 @@ data "aws_iam_policy_document" "d" {
 #[test]
 fn a_policy_for_an_unknown_role_cannot_be_told() {
     let inputs = read("main.tf", &format!("{ROLE}{}", inline("\"{}\"").replace("aws_iam_role.this.id", "var.unknown")));
-    assert!(inputs.unread[0].reason.starts_with("cannot tell which role gets this policy"), "{:?}", inputs.unread);
+    assert!(inputs.unread()[0].reason.starts_with("cannot tell which role gets this policy"), "{:?}", inputs.unread());
 }
 
 /// A module in the manner of the registry's: flags, counts, partition locals, dynamic blocks and a generated name.
@@ -209,7 +209,10 @@ fn an_installed_module_gives_its_role() {
 fn another_version_than_the_installed_one_is_not_read() {
     let inputs = installed("1.1.0");
     assert!(inputs.roles.is_empty());
-    assert_eq!(inputs.unread[0].reason, "`module.irsa` was not read: the installed copy is version 1.0.0, not `1.1.0`");
+    assert_eq!(
+        inputs.unread()[0].reason,
+        "`module.irsa` was not read: the installed copy is version 1.0.0, not `1.1.0`"
+    );
 }
 
 #[test]
@@ -304,7 +307,7 @@ resource "kubectl_manifest" "unknown" { yaml_body = data.http.x.body }
     assert_eq!(ingress["spec"], json!({"ingressClassName": "alb", "rules": [{"http": {"paths": [path]}}]}));
     assert_eq!(ingress["metadata"]["annotations"], json!({"alb.ingress.kubernetes.io/target_type": "ip"}));
     assert_eq!(role["rules"], json!([{"nonResourceURLs": ["/healthz"], "verbs": ["get"]}]));
-    assert!(inputs.unread[0].reason.starts_with("the object of `kubectl_manifest.unknown` was not read"));
+    assert!(inputs.unread()[0].reason.starts_with("the object of `kubectl_manifest.unknown` was not read"));
 }
 
 /// An inline policy that allows `s3:ACTION`, with more arguments.
@@ -349,10 +352,10 @@ fn a_policy_from_another_root_module_goes_to_the_nearest_role_of_that_name() {
     let files = [("dev/iam/main.tf", ROLE), ("prod/iam/main.tf", ROLE), ("prod/app/main.tf", &grant("A", ""))];
     let inputs = Inputs::from_texts(files).unwrap();
     assert_eq!(inputs.roles.iter().map(|role| decisions(role, &["s3:A"])).collect::<Vec<_>>(), ["d", "a"]);
-    assert_eq!(inputs.unread, []);
+    assert_eq!(inputs.unread(), [] as [&seatrial_inputs::Unread; 0]);
 
     let inputs = Inputs::from_texts([files[0], files[1], ("app/main.tf", files[2].1)]).unwrap();
-    assert_eq!(inputs.unread[0].reason, "cannot tell which of the roles named `lbc` gets this policy");
+    assert_eq!(inputs.unread()[0].reason, "cannot tell which of the roles named `lbc` gets this policy");
 }
 
 #[rstest]
@@ -367,9 +370,9 @@ fn a_policy_file_stands_alone_unless_the_source_deploys_it(#[case] source: &str,
 #[test]
 fn opentofus_files_are_read_and_hide_nothing() {
     let inputs = walk(&folder(&[("a/main.tofu", ROLE), ("a/versions.tofu", ""), ("a/versions.tf", "terraform {}")]));
-    assert_eq!((inputs.roles.len(), inputs.unread.len()), (1, 0));
+    assert_eq!((inputs.roles.len(), inputs.unread().len()), (1, 0));
     let inputs = walk(&folder(&[("main.tofu", ""), ("main.tf", ROLE)]));
-    assert!(inputs.unread[0].reason.starts_with("Terraform reads this file"));
+    assert!(inputs.unread()[0].reason.starts_with("Terraform reads this file"));
 }
 
 #[rstest]
@@ -387,7 +390,7 @@ fn a_module_that_grants_nothing_need_not_be_installed(#[case] source: &str, #[ca
     let mut options = LoadOptions::default();
     options.skipped_modules.push("git::https://example.com/dns.git".into());
     let inputs = options.load(&[folder.path().to_owned()]).unwrap();
-    assert_eq!((inputs.set_aside.len(), inputs.unread.len()), (usize::from(aside), usize::from(!aside)));
+    assert_eq!(Vec::from_iter(inputs.items_of("module").map(|module| module.facets.is_empty())), [aside]);
 }
 
 #[test]
@@ -415,5 +418,5 @@ fn a_manifests_template_counts_only_as_it_is_rendered(#[case] count: usize, #[ca
     );
     let inputs = walk(&folder(&[("main.tf", &source), (name, &crate::SERVICE.replace("web", "${name}"))]));
     assert_eq!(object_names(&inputs), vec!["Service shop/web"; count]);
-    assert_eq!(inputs.unread, []);
+    assert_eq!(inputs.unread(), [] as [&seatrial_inputs::Unread; 0]);
 }

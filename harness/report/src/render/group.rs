@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 
-use crate::Finding;
+use crate::{Finding, ONLY_ENVIRONMENT};
 
 /// Findings that say the same thing.
 pub(super) struct Group<'a> {
@@ -27,6 +27,13 @@ pub(super) fn group(findings: &[Finding]) -> Vec<Group<'_>> {
 }
 
 impl Group<'_> {
+    /// Where any of them holds. A repository that does not branch has no need to be told.
+    pub(super) fn environments(&self) -> Vec<String> {
+        let mut seen = HashSet::from([ONLY_ENVIRONMENT]);
+        let all = [self.first].into_iter().chain(self.others.iter().copied()).flat_map(|it| &it.environments);
+        all.filter(|name| seen.insert(name.as_str())).cloned().collect()
+    }
+
     /// Each of the others, by object and place, once.
     pub(super) fn elsewhere(&self) -> Vec<String> {
         let mut seen: HashSet<_> = whereabouts(self.first).into_iter().collect();

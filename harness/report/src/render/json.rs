@@ -99,6 +99,7 @@ fn add_changes(object: &mut Value, comparison: &Comparison) {
 fn change(change: &Change) -> Value {
     let mut object = json!({ "summary": change.summary, "witness": change.witness });
     add(&mut object, "object", change.object.as_deref());
+    add_environments(&mut object, &change.environments);
     add(&mut object, "location", change.span.as_ref().map(location));
     add_list(&mut object, "notes", change.notes.iter().map(String::as_str));
     object
@@ -113,6 +114,7 @@ fn finding(finding: &Finding) -> Value {
     });
     add(&mut object, "label", finding.location.as_ref().map(|label| &*label.text).filter(|text| !text.is_empty()));
     add(&mut object, "object", finding.object.as_deref());
+    add_environments(&mut object, &finding.environments);
     if let Some(denial) = &finding.denial {
         object["action"] = json!(denial.action);
         object["resource"] = json!(denial.resource);
@@ -124,6 +126,11 @@ fn finding(finding: &Finding) -> Value {
     add_list(&mut object, "help", finding.help.iter().map(String::as_str));
     add(&mut object, "fix", finding.fix.as_deref());
     object
+}
+
+fn add_environments(object: &mut Value, names: &[String]) {
+    add(object, "environment", names.first().map(String::as_str));
+    add_list(object, "environments", names.iter().map(String::as_str));
 }
 
 fn location(span: &Span) -> Value {

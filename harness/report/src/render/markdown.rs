@@ -71,6 +71,8 @@ fn finding(group: &Group<'_>) -> String {
     if !places.is_empty() {
         let _ = writeln!(out, "  - in {}", words::some_of(&places, 4));
     }
+    let environments = Vec::from_iter(group.environments().iter().take(10).map(|name| code(name)));
+    out.extend((!environments.is_empty()).then(|| format!("  - environment: {}\n", environments.join(", "))));
     out.extend(finding.notes.iter().take(2).map(|note| format!("  - note: {}\n", prose(note))));
     out.extend(finding.help.iter().take(2).map(|help| format!("  - help: {}\n", prose(help))));
     if let Some(fix) = finding.fix.as_deref().filter(|fix| fix.len() <= LONG_FIX) {

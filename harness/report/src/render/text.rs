@@ -85,14 +85,17 @@ fn outcome(outcome: &Outcome, style: Style) -> String {
 
 /// Findings as diagnostics, grouped, each followed by an empty line.
 pub fn findings_text(findings: &[Finding], style: Style) -> String {
-    group(findings).iter().map(|group| diagnostic(group.first, &group.elsewhere(), style) + "\n\n").collect()
+    group(findings)
+        .iter()
+        .map(|group| diagnostic(group.first, &group.elsewhere(), &group.environments(), style) + "\n\n")
+        .collect()
 }
 
 /// Bad input as diagnostics.
 pub fn errors_text(errors: &[InputError], style: Style) -> String {
     let shown = errors.iter().take(MANY_ERRORS);
     let mut parts: Vec<_> = shown
-        .map(|error| diagnostic(&Finding::from_input_error("", Severity::Error, error), &[], style) + "\n")
+        .map(|error| diagnostic(&Finding::from_input_error("", Severity::Error, error), &[], &[], style) + "\n")
         .collect();
     if errors.len() > MANY_ERRORS {
         parts.push(format!("and {} more errors\n", errors.len() - MANY_ERRORS));
@@ -100,7 +103,7 @@ pub fn errors_text(errors: &[InputError], style: Style) -> String {
     parts.join("\n")
 }
 
-fn diagnostic(finding: &Finding, elsewhere: &[String], style: Style) -> String {
+fn diagnostic(finding: &Finding, elsewhere: &[String], environments: &[String], style: Style) -> String {
     let level = match finding.severity {
         Severity::Error => Level::ERROR,
         Severity::Unknown => Level::WARNING.with_name(words::severity(Severity::Unknown)),
@@ -128,6 +131,9 @@ fn diagnostic(finding: &Finding, elsewhere: &[String], style: Style) -> String {
     }
     if !elsewhere.is_empty() {
         remark("also", list(elsewhere, style));
+    }
+    if !environments.is_empty() {
+        remark("environment", list(environments, style));
     }
     for note in &finding.notes {
         remark("note", Vec::from_iter(words::note_lines(finding, note).iter().map(|text| line(text))).join("\n"));
@@ -189,8 +195,10 @@ fn changes(comparison: &Comparison, style: Style) -> String {
 fn about(change: &Change) -> impl Iterator<Item = String> {
     let place: Vec<_> = change.object.iter().cloned().chain(change.span.iter().map(ToString::to_string)).collect();
     let place = Some(place.join(", ")).filter(|place| !place.is_empty());
+    let is_told = !change.environments.is_empty() && change.environments != [crate::ONLY_ENVIRONMENT];
+    let environments = is_told.then(|| format!("environment: {}", change.environments.join(", ")));
     let example = change.example.as_ref().map(|example| format!("for example: {example}"));
-    place.into_iter().chain(example).chain(change.notes.iter().cloned())
+    place.into_iter().chain(environments).chain(example).chain(change.notes.iter().cloned())
 }
 
 /// A table in aligned columns.

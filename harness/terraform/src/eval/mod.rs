@@ -166,6 +166,10 @@ fn start<'a>(root: &'a Root, loader: &'a Loader, options: &'a Options) -> Result
     let variables = Variables::read(root, &module, loader, options).map_err(|error| vec![error])?;
     let paths = [Some(directory), root.variable_file.as_ref()].into_iter().flatten();
     let home = paths.map(|path| within_side(path, options)).fold(&mut Recipe::new("root"), Recipe::text).finish();
+    let mut installed = Installed::read(directory, loader.files);
+    let ignored =
+        options.ignored_modules.iter().filter(|(folder, _)| join(&options.base, folder) == join(directory, ""));
+    ignored.for_each(|(_, address)| installed.forget(address));
     let first =
         Instance { id: 0, module, prefix: String::new(), path: Vec::new(), caller: None, doubt: None, place: home };
     Ok(Evaluator {
@@ -175,7 +179,7 @@ fn start<'a>(root: &'a Root, loader: &'a Loader, options: &'a Options) -> Result
         options,
         root,
         home,
-        installed: Installed::read(directory, loader.files),
+        installed,
         variables: Rc::new(variables),
         values: HashMap::new(),
         calls: HashMap::new(),

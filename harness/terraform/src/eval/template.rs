@@ -137,7 +137,8 @@ impl Evaluator<'_> {
             Err(failure @ Stop::Failed(_)) => return self.depend_on(&self.path(written), span).and(Err(failure)),
             other => other?,
         };
-        if self.is_variable_file(&self.path(written)) { self.hide(&rendered, span) } else { Ok(rendered) }
+        let is_secret = !template.span.file().is_quotable() || self.is_variable_file(&self.path(written));
+        if is_secret { self.hide(&rendered, span) } else { Ok(rendered) }
     }
 
     /// `templatestring`, and the data source `template_file`.

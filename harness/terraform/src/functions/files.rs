@@ -26,7 +26,7 @@ pub(super) fn call(call: &mut Call) -> Outcome<Option<Value>> {
             let file = call.evaluator.read_named(&call.str(0)?, span)?;
             call.reserve(file.text().len() / 16)?;
             let text = Value::string(file.text(), &file.span(0..file.text().len()));
-            match call.evaluator.is_variable_file(&call.evaluator.path(&call.str(0)?)) {
+            match !file.is_quotable() || call.evaluator.is_variable_file(&call.evaluator.path(&call.str(0)?)) {
                 true => call.evaluator.hide(&text, span)?,
                 false => text,
             }

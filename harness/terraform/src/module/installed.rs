@@ -39,6 +39,13 @@ impl Installed {
         )
     }
 
+    /// Leaves out a module, by its address.
+    pub(crate) fn forget(&mut self, address: &str) {
+        let steps = address.split("module.").skip(1).filter_map(|step| step.split(['.', '[']).next());
+        let key = Vec::from_iter(steps).join(".");
+        self.0.iter_mut().for_each(|records| drop(records.remove(&key)));
+    }
+
     /// The copy of this source and version, or why there is none.
     pub(crate) fn find(&self, key: &str, source: &str, constraint: Option<&str>) -> Result<&Record, String> {
         let record = self.0.as_ref()?.get(key).ok_or("`modules.json` does not list it")?;

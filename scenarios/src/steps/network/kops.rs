@@ -39,8 +39,8 @@ fn named(world: &mut World, name: String) -> StepResult {
 }
 
 pub(super) fn firewall(world: &World) -> Result<Firewall, StepError> {
-    let inputs = inputs(&world.network.manifests)?;
-    let clusters = kops::clusters(&Vec::from_iter(inputs.objects.iter().map(|object| &object.node)))?;
+    let inputs = inputs(&world.network.manifests)?.merged();
+    let clusters = kops::clusters(&Vec::from_iter(inputs.objects.iter().map(|object| &*object.node)))?;
     clusters
         .into_iter()
         .next()

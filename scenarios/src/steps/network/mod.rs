@@ -10,7 +10,7 @@ use std::net::IpAddr;
 use cucumber::gherkin::Step;
 use cucumber::{given, then, when};
 use seatrial_gate::CheckOptions;
-use seatrial_inputs::Inputs;
+use seatrial_inputs::Repository;
 use seatrial_network::Target;
 use seatrial_report::{Comparison, Finding, Verdict};
 use seatrial_source::{File, parse_yaml};
@@ -44,10 +44,10 @@ fn docstring(world: &World, step: &Step) -> Result<Value, StepError> {
     found.ok_or_else(|| StepError::failed("the doc string must hold an object"))
 }
 
-fn inputs(manifests: &[Value]) -> Result<Inputs, StepError> {
+fn inputs(manifests: &[Value]) -> Result<Repository, StepError> {
     ensure!(!manifests.is_empty(), "no cluster was given, or it was not changed");
     let text = String::from_iter(manifests.iter().map(|manifest| format!("---\n{manifest:#}\n")));
-    Ok(Inputs::from_texts([("cluster.yaml", text.as_str())])?)
+    Ok(Repository::from_texts([("cluster.yaml", text.as_str())])?)
 }
 
 /// The rows of a step's table, under a heading that must be this one.
@@ -97,7 +97,7 @@ fn replace_fields(world: &mut World, step: &Step) -> StepResult {
 
 #[then(regex = r"^a client at (\S+) (reaches|does not reach|may reach) (\S+)$")]
 fn client_reaches(world: &mut World, client: IpAddr, verb: String, name: String) -> StepResult {
-    let reach = seatrial_gate::network::reach(&inputs(&world.network.manifests)?)?;
+    let reach = seatrial_gate::network::reach(&inputs(&world.network.manifests)?.merged())?;
     let (verdict, reasons) = reach.ask(client, target(&name)?);
     let expected = match verb.as_str() {
         "reaches" => Verdict::Pass,

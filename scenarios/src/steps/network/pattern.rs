@@ -2,7 +2,7 @@
 
 use cucumber::gherkin::Step;
 use cucumber::{given, then, when};
-use seatrial_inputs::Inputs;
+use seatrial_inputs::Repository;
 use seatrial_network::pattern::{Disagreement, Language, field_language};
 use seatrial_network::service::ApiServer;
 use seatrial_network::{Validator, probably_meant};
@@ -87,7 +87,7 @@ fn proven(world: &mut World) -> StepResult {
 #[then(regex = r#"^the shortest string that the definition newly (accepts|refuses) is "(.*)"$"#)]
 fn shortest(world: &mut World, verb: String, text: String) -> StepResult {
     let state = &world.network.pattern;
-    let side = |text: &str| Inputs::from_texts([("definition.yaml", text)]);
+    let side = |text: &str| Repository::from_texts([("definition.yaml", text)]);
     let comparison = seatrial_gate::diff(&side(&state.original)?, &side(&state.text)?)?;
     let changes = if verb == "accepts" { comparison.gained } else { comparison.lost };
     let found =

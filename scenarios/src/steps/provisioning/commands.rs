@@ -4,7 +4,7 @@ use cucumber::gherkin::Step;
 use cucumber::{given, then, when};
 use seatrial_gate::CheckOptions;
 use seatrial_gate::controller::{self, ControllerOptions, Subnets, Trace, TracedStep};
-use seatrial_inputs::Inputs;
+use seatrial_inputs::{Inputs, Repository};
 use seatrial_report::{Report, Severity, Verdict};
 use serde_json::Value;
 
@@ -21,10 +21,14 @@ pub(super) struct State {
 }
 
 fn inputs<'a>(name: &str, documents: impl IntoIterator<Item = &'a Value>) -> Result<Inputs, StepError> {
+    Ok(repository(name, documents)?.merged())
+}
+
+fn repository<'a>(name: &str, documents: impl IntoIterator<Item = &'a Value>) -> Result<Repository, StepError> {
     let text = |document: &Value| format!("{document:#}").replace("{{issuer}}", EXAMPLE_ISSUER);
     let files =
         documents.into_iter().zip(1..).map(|(document, number)| (format!("{name}-{number}.json"), text(document)));
-    Ok(Inputs::from_texts(files.collect::<Vec<_>>())?)
+    Ok(Repository::from_texts(files.collect::<Vec<_>>())?)
 }
 
 fn options(world: &World) -> Result<ControllerOptions, StepError> {
@@ -47,7 +51,7 @@ fn options(world: &World) -> Result<ControllerOptions, StepError> {
 fn check(world: &mut World, objects: &[Value]) -> StepResult {
     let mut check = CheckOptions::default();
     check.controller = options(world)?;
-    world.provisioning.commands.report = Some(seatrial_gate::check(&inputs("manifest", objects)?, &check)?);
+    world.provisioning.commands.report = Some(seatrial_gate::check(&repository("manifest", objects)?, &check)?);
     Ok(())
 }
 

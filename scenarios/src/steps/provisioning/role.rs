@@ -35,7 +35,7 @@ pub(super) struct Role {
 /// The identity policies in a file or a doc string, in any input form.
 pub(super) fn documents(inputs: &Inputs) -> Result<Vec<Value>, StepError> {
     inputs.policies_as(PolicyKind::Identity)?;
-    ensure!(inputs.unread.is_empty() && inputs.roles.len() < 2, "expected the policies of one role, all readable");
+    ensure!(inputs.unread().is_empty() && inputs.roles.len() < 2, "expected the policies of one role, all readable");
     let policies = inputs.policies.iter().chain(inputs.roles.iter().flat_map(|role| &role.policies));
     Ok(policies.map(|policy| policy.document().to_json()).collect::<Result<_, _>>()?)
 }

@@ -1,20 +1,18 @@
 //! `seatrial gate`.
 
+mod origin;
 mod shared;
-pub(super) mod untouched;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::SystemTime;
 
-use seatrial_gate::{Root, Side};
-use seatrial_inputs::Snapshot;
-use seatrial_report::{Finding, Severity};
-use seatrial_resolve::{Revision, WorkTree, staged_base};
+use seatrial_gate::Side;
+use seatrial_report::Severity;
 
-use self::untouched::Tree;
-use crate::check_args::{CONFIG, CheckArgs, Project, config_places};
+use self::origin::Origin;
+use crate::check_args::{CheckArgs, Project};
 use crate::exit::{Failure, Outcome};
-use crate::load::{account_for, read_given};
+use crate::load::account_for;
 use crate::output::OutputArgs;
 
 const EXAMPLES: &str = "\
@@ -55,139 +53,50 @@ pub(crate) struct Args {
     output: OutputArgs,
 }
 
-/// Both sides, each with its own `seatrial.toml`.
-struct Bump {
-    old: (Side, Project),
-    new: (Side, Project),
-    untouched: Vec<PathBuf>,
-    findings: Vec<Finding>,
-}
-
 pub(crate) fn run(args: Args) -> Outcome {
-    let Bump { old: (mut old, before), new: (mut new, after), untouched, mut findings } =
-        match (&args.base, &args.paths[..]) {
-            (Some(base), _) if args.staged => against_revision(&args, &Revision::open(&staged_base(base)?)?)?,
-            (Some(base), _) => against_revision(&args, &Revision::open(base)?)?,
-            (None, [plan]) => between(&args, plan, None)?,
-            (None, [old, new]) => between(&args, old, Some(new))?,
-            (None, _) => {
-                return Err(Failure::usage(
-                    "`gate` needs two sides",
-                    "give OLD and NEW, one Terraform plan, or `--base GITREF`",
-                ));
-            }
-        };
-    (old.untouched, new.untouched) = (untouched.clone(), untouched);
-    let (was, is) = (&before.config.settings, &after.config.settings);
-    if let Some(shared) = read_given(&args.check.or(&after)?.controller.reader(), &after.or(&args.with, &is.with)?)? {
-        shared::add(shared, [&mut old, &mut new]);
-    }
-    // A release that both sides share is the new one, and must not hide the one in OLD's Deployment.
-    let named_before = was.controller.clone().filter(|name| Some(name) != new.options.controller.controller.as_ref());
-    old.options.controller.controller = args.from_controller.clone().or(named_before);
-    (old.waivers, new.waivers) = (before.config.waivers.clone(), after.config.waivers.clone());
+    let origin = Origin::open(&args.paths, args.base.as_deref(), args.staged)?;
+    let [before, after] = &origin.projects(&args.check)?;
+    let [old, mut new] = args.sides(&origin, [before, after])?;
+    (new.waivers, new.accepts_new_waivers) = (after.config.waivers.clone(), args.accept_new_waivers);
     new.unread_charts.clone_from(&args.allow_unread_chart);
-    findings.extend(edited_options(&before, &after));
+
+    // Moving the release is the bump itself, and no edit of the terms on which it is judged.
+    let mut as_before = before.clone();
+    as_before.config.settings.controller.clone_from(&after.config.settings.controller);
+    if as_before.config.settings != after.config.settings {
+        let side = args.sides(&origin, [before, &as_before.in_folder_of(after)]).map(|[_, side]| Box::new(side));
+        let span = after.config.span.clone().or(before.config.span.clone());
+        new.under_old_options = span.map(|span| (span, side.map_err(Failure::into_errors)));
+    }
 
     let mut report = seatrial_gate::gate(&old, &new, SystemTime::now())?;
-    report.findings.extend(findings);
-    account_for(&mut report, &new.inputs, &new.options);
+    account_for(&mut report, &new.repository, &new.options);
     report.context.extend(after.mention());
-    if was.fail_on_warning || is.fail_on_warning {
+    if [before, after].iter().any(|project| project.config.settings.fail_on_warning) {
         report.fail_on = Severity::Warning;
     }
     args.output.emit(report)
 }
 
-fn between(args: &Args, first: &Path, second: Option<&Path>) -> Result<Bump, Failure> {
-    let folders = second.filter(|second| first.is_dir() && second.is_dir()).map(|second| [first, second]);
-    let own = folders.map(|folders| folders.map(|folder| folder.join(CONFIG)));
-    let own =
-        own.filter(|own| args.check.config.is_none() && !args.check.no_config && own.iter().any(|path| path.exists()));
-    let (before, after) = match own {
-        Some(own) => {
-            let [before, after] =
-                own.map(|path| if path.exists() { Project::read(&path) } else { Ok(Project::default()) });
-            (before?, after?)
+impl Args {
+    /// Each side under its own `seatrial.toml`.
+    fn sides(&self, origin: &Origin, projects: [&Project; 2]) -> Result<[Side; 2], Failure> {
+        let [before, after] = projects;
+        let mut sides = origin.read(&self.check, projects)?;
+        let with = after.or(&self.with, &after.config.settings.with)?;
+        if !with.is_empty() {
+            shared::add(self.check.or(after)?.controller.reader().collect(&with)?, &mut sides);
         }
-        None => args.check.project().map(|shared| (shared.clone(), shared))?,
-    };
-    let (was, is) = (args.check.or(&before)?, args.check.or(&after)?);
-    let (mut old, mut new) = super::diff::sides([&was.controller.reader(), &is.controller.reader()], first, second)?;
-    let findings =
-        folders.map(|[from, to]| untouched::set_aside((&mut old, Tree::Folder(from)), (&mut new, Tree::Folder(to))));
-    let [from, to] = super::diff::roots(first, second);
-    let untouched = super::diff::untouched(&old, &mut new, first, second);
-    let (old, new) = (Side::new(old, from, was.load()?), Side::new(new, to, is.load()?));
-    Ok(Bump { old: (old, before), new: (new, after), untouched, findings: findings.unwrap_or_default() })
-}
-
-fn against_revision(args: &Args, revision: &Revision) -> Result<Bump, Failure> {
-    let after = args.check.project()?;
-    let before = match &args.check.config {
-        Some(path) if !revision.is_inside(path) => after.clone(),
-        Some(path) => project_at(revision, std::slice::from_ref(path)),
-        None if args.check.no_config => Project::default(),
-        None => project_at(revision, &config_places()),
-    };
-    let (was, is) = (args.check.or(&before)?, args.check.or(&after)?);
-
-    // Both lists, so that a change cannot hide a file by taking it off its own.
-    let listed = |project: &Project| {
-        let paths = project.or(&args.paths, &project.config.settings.paths)?;
-        Ok::<_, Failure>(if paths.is_empty() { vec![".".into()] } else { paths })
-    };
-    let mut paths = listed(&after)?;
-    if let Some(path) = paths.iter().find(|path| !revision.is_inside(path)) {
-        let message = format!("`{}` lies outside the repository, so it has no old side", path.display());
-        return Err(Failure::usage(message, "give what both sides share with `--with`"));
+        let [old, new] = &mut sides;
+        // A release that both sides share is the new one, and must not hide the one in OLD's Deployment.
+        let named = before
+            .config
+            .settings
+            .controller
+            .clone()
+            .filter(|name| Some(name) != new.options.controller.controller.as_ref());
+        old.options.controller.controller = self.from_controller.clone().or(named);
+        old.waivers.clone_from(&before.config.waivers);
+        Ok(sides)
     }
-    paths.extend(listed(&before)?);
-    paths.extend(
-        was.controller.policy.iter().chain(&is.controller.policy).filter(|path| revision.is_inside(path)).cloned(),
-    );
-    let mut paths = Vec::from_iter(paths.into_iter().map(|path| revision.respell(path)));
-    let reader = was.controller.reader();
-    let mut old = reader.load_from(revision, &paths)?;
-    // A file that the change deletes is no fault; one that neither side has is.
-    let work_tree = if args.staged { WorkTree::staged()? } else { WorkTree::open()? };
-    paths.retain(|path| work_tree.has(path) || !(revision.has(path) || args.staged && path.exists()));
-    let (seen, unseen): (Vec<_>, Vec<_>) = paths.into_iter().partition(|path| work_tree.has(path));
-    let mut new = is.controller.reader().load_from(&work_tree, &seen)?;
-    new.extend(is.controller.reader().load(&unseen)?);
-    let trees = [Tree::Git(revision), Tree::Folder(Path::new(""))];
-    let findings = untouched::set_aside((&mut old, trees[0]), (&mut new, trees[1]));
-    let untouched = untouched::terraform((&old, trees[0]), (&mut new, trees[1]));
-
-    let at_revision = |paths: &[PathBuf]| {
-        let (inside, outside): (Vec<_>, Vec<_>) = paths.iter().cloned().partition(|path| revision.is_inside(path));
-        let mut inputs = read_given(&reader, &outside)?;
-        if inside.iter().any(|path| revision.has(path)) {
-            inputs.get_or_insert_default().extend(reader.load_from(revision, &inside)?);
-        }
-        Ok(inputs)
-    };
-    let old = Side::new(old, Root::Revision(revision.label().into()), was.load_with(&at_revision)?);
-    let new = Side::new(new, Root::Path(PathBuf::new()), is.load()?);
-    Ok(Bump { old: (old, before), new: (new, after), untouched, findings })
-}
-
-/// The first of these files that the revision has. One that it cannot use counts as absent, or nothing could mend it.
-fn project_at(revision: &Revision, places: &[PathBuf]) -> Project {
-    let found = places.iter().find_map(|path| Some((path, revision.read(path).ok()?)));
-    let parse = |(path, bytes): (&PathBuf, _)| {
-        Project::parse(path, &seatrial_inputs::decode(revision.name(path), bytes).ok()?).ok()
-    };
-    found.and_then(parse).unwrap_or_default()
-}
-
-/// A change that edits the options picks the terms on which it is judged. Moving the release is the bump itself.
-fn edited_options(before: &Project, after: &Project) -> Option<Finding> {
-    let mut was = before.config.settings.clone();
-    was.controller.clone_from(&after.config.settings.controller);
-    let span = after.config.span.as_ref().or(before.config.span.as_ref()).filter(|_| was != after.config.settings)?;
-    Some(
-        Finding::new("options-changed", Severity::Warning, format!("the change edits the options in `{CONFIG}`"))
-            .at(span, ""),
-    )
 }

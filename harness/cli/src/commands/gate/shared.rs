@@ -1,36 +1,23 @@
 //! The files of `--with`, which both sides share.
 
 use std::collections::HashSet;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use seatrial_gate::Side;
-use seatrial_inputs::Inputs;
-use seatrial_source::Span;
+use seatrial_inputs::Repository;
 
 /// Adds them to both sides, but for those that are being compared: on the old side, a file's new text would hide
 /// what the change does to it.
-pub(super) fn add(mut shared: Inputs, sides: [&mut Side; 2]) {
-    let real = |path: &Path| path.canonicalize().ok();
-    let names = |inputs: &Inputs| -> Vec<PathBuf> {
-        let read = inputs.terraform.iter().flat_map(|configuration| configuration.files.iter().cloned());
-        inputs.files.iter().map(|file| file.name.as_str().into()).chain(read).collect()
-    };
-    let compared: HashSet<_> =
-        sides.iter().flat_map(|side| names(&side.inputs)).filter_map(|name| real(&name)).collect();
-    let is_compared = |name: &PathBuf| real(name).is_some_and(|path| compared.contains(&path));
-    let left_out: HashSet<_> = names(&shared).into_iter().filter(is_compared).collect();
-    let is_shared = |span: &Span| !left_out.contains(Path::new(span.file().name()));
-
-    shared.objects.retain(|object| is_shared(object.span()));
-    shared.policies.retain(|policy| is_shared(policy.span()));
-    shared.roles.retain(|role| is_shared(&role.span));
-    shared.unread.retain(|unread| is_shared(&unread.span));
-    shared.terraform.retain(|configuration| configuration.files.iter().any(|file| !left_out.contains(file)));
-    shared.files.retain(|file| !left_out.contains(Path::new(&file.name)));
-    for side in sides {
-        let files = shared.terraform.iter().flat_map(|configuration| &configuration.files);
-        let own = files.filter(|file| !left_out.contains(*file));
-        side.untouched.extend(own.map(|file| side.root.relative(file).unwrap_or_else(|| file.clone())));
-        side.inputs.extend(shared.clone());
-    }
+pub(super) fn add(mut shared: Repository, sides: &mut [Side; 2]) {
+    let real = |path: &Path| Path::new(".").join(path).canonicalize().ok();
+    let files = sides.iter().flat_map(|side| &side.repository.files).map(|file| Path::new(&file.name));
+    let folder =
+        |file: &Path| real(file.parent().filter(|_| file.extension().is_some_and(|end| end == "tf" || end == "tofu"))?);
+    let compared = HashSet::<_>::from_iter(files.flat_map(|file| [real(file), folder(file)]).flatten());
+    let is_shared = |path: &Path| real(path).is_none_or(|path| !compared.contains(&path));
+    shared.entry_points.retain(|entry| {
+        is_shared(entry.place.parent().filter(|_| entry.place.ends_with("*.tf")).unwrap_or(&entry.place))
+    });
+    shared.files.retain(|file| is_shared(Path::new(&file.name)));
+    sides.iter_mut().for_each(|side| side.repository.extend(shared.clone()));
 }

@@ -36,3 +36,20 @@ pub(super) fn json(request: &Request, explanation: &Explanation) -> Value {
         "unknown": unknown.collect::<Value>(),
     })
 }
+
+/// Where environments give different decisions.
+pub(super) fn disputed_text(request: &Request, dispute: &str) -> String {
+    let lines = [format!("{}: {request}", Decision::Unknown), format!("  {dispute}")];
+    lines.iter().map(|line| format!("{}\n", seatrial_report::harmless(line))).collect()
+}
+
+pub(super) fn disputed_json(request: &Request, dispute: &str) -> Value {
+    json!({
+        "decision": Decision::Unknown.to_string(),
+        "request": request.to_json(),
+        "statements": [],
+        "deniedBy": null,
+        "nearest": null,
+        "unknown": [{ "reason": dispute, "location": null }],
+    })
+}

@@ -6,9 +6,10 @@ mod batch;
 use std::path::PathBuf;
 
 use seatrial_iam::{Decision, Policy, PolicyKind, PolicySet, Request};
+use seatrial_inputs::Inputs;
 
 use crate::exit::{Exit, Failure, Outcome};
-use crate::load::load;
+use crate::load::{disagreement, environments, load};
 use crate::output::{self, TextOrJson};
 
 const EXAMPLES: &str = "\
@@ -33,6 +34,9 @@ pub(crate) struct Args {
     /// Picks one of several roles among the policies
     #[arg(long, value_name = "NAME", requires = "policy")]
     role: Option<String>,
+    /// Ask only about this environment of the policies; repeatable
+    #[arg(long, value_name = "NAME", requires = "policy")]
+    environment: Vec<String>,
     /// A key of the request's context; repeat a key to make it multivalued
     #[arg(long, value_name = "KEY=VALUE", value_parser = key_and_value)]
     context: Vec<(String, String)>,
@@ -75,10 +79,29 @@ pub(crate) fn run(args: Args) -> Outcome {
                 "save the policy to a file",
             ));
         }
-        return batch::run(&args.policies()?);
+        return match &args.policies()?[..] {
+            [(_, only)] => batch::run(only),
+            all => {
+                let names = Vec::from_iter(all.iter().map(|(name, _)| format!("`{name}`"))).join(", ");
+                Err(Failure::usage(
+                    format!("the policies belong to the environments {names}"),
+                    "pick one with `--environment NAME`",
+                ))
+            }
+        };
     };
     let request = args.request(action, resource)?;
-    let explanation = args.policies()?.explain(&request);
+    let sets = args.policies()?;
+    let each = Vec::from_iter(sets.iter().map(|(name, set)| (name.as_str(), set.explain(&request))));
+    let dispute = disagreement(each.iter().map(|(name, explanation)| (*name, explanation.decision.to_string())));
+    let Some((_, explanation)) = each.into_iter().next().filter(|_| dispute.is_none()) else {
+        let dispute = dispute.unwrap_or_default();
+        match args.format {
+            TextOrJson::Text => output::print(&answer::disputed_text(&request, &dispute))?,
+            TextOrJson::Json => output::print_json(answer::disputed_json(&request, &dispute))?,
+        }
+        return Ok(Exit::Unknown);
+    };
     match args.format {
         TextOrJson::Text => output::print(&answer::text(&request, &explanation))?,
         TextOrJson::Json => output::print_json(answer::json(&request, &explanation))?,
@@ -114,11 +137,40 @@ impl Args {
         Ok(request)
     }
 
-    fn policies(&self) -> Result<PolicySet, Failure> {
-        let mut set = self.identity()?;
+    /// Those of each environment that has the role, or any policy.
+    fn policies(&self) -> Result<Vec<(String, PolicySet)>, Failure> {
+        if self.policy.is_empty() {
+            return Ok(vec![(String::new(), self.around()?)]);
+        }
+        let mut all = environments(&self.policy, &self.environment)?;
+        let is_meant = |inputs: &Inputs| match &self.role {
+            Some(name) => inputs.roles.iter().any(|role| role.name == *name),
+            None => !inputs.roles.is_empty() || !inputs.policies.is_empty() || !inputs.unread().is_empty(),
+        };
+        if all.iter().any(|(_, inputs)| is_meant(inputs)) {
+            all.retain(|(_, inputs)| is_meant(inputs));
+        }
+        let around = self.around()?;
+        let set = |(name, inputs)| {
+            let own = self.identity(inputs)?;
+            Ok((
+                name,
+                PolicySet {
+                    identity: own.identity,
+                    boundary: around.boundary.clone().or(own.boundary),
+                    ..around.clone()
+                },
+            ))
+        };
+        all.into_iter().map(set).collect()
+    }
+
+    /// The policies of the other options.
+    fn around(&self) -> Result<PolicySet, Failure> {
+        let mut set = PolicySet::default();
         let level = |path: &PathBuf, kind| Ok::<_, Failure>(load(std::slice::from_ref(path))?.policies_as(kind)?);
         let one = |path: &Option<PathBuf>, kind| path.as_ref().map(|path| only(level(path, kind)?, kind)).transpose();
-        set.boundary = one(&self.boundary, PolicyKind::Boundary)?.or(set.boundary);
+        set.boundary = one(&self.boundary, PolicyKind::Boundary)?;
         set.session = one(&self.session_policy, PolicyKind::Session)?;
         if let Some(path) = &self.resource_policy {
             let inputs = load(std::slice::from_ref(path))?;
@@ -133,11 +185,7 @@ impl Args {
     }
 
     /// The policies of `--policy`, with the boundary of the role that they belong to.
-    fn identity(&self) -> Result<PolicySet, Failure> {
-        if self.policy.is_empty() {
-            return Ok(PolicySet::default());
-        }
-        let mut inputs = load(&self.policy)?;
+    fn identity(&self, mut inputs: Inputs) -> Result<PolicySet, Failure> {
         let names = inputs.roles.iter().map(|role| format!("`{}`", role.name)).collect::<Vec<_>>().join(", ");
         if let Some(name) = &self.role {
             inputs.roles.retain(|role| role.name == *name);

@@ -121,7 +121,7 @@ spec: {controller: example.com/edge}";
 fn a_bare_service_needs_a_release_only_beside_a_policy_that_could_be_the_controllers() {
     let unknown = |policy: String| {
         let files = [("edge.yaml", service(&[], "")), ("policy.json", policy)];
-        found(&checked(&seatrial_inputs::Inputs::from_texts(files).unwrap(), Default::default()), Severity::Unknown)
+        found(&checked(&seatrial_inputs::Repository::from_texts(files).unwrap(), Default::default()), Severity::Unknown)
     };
     assert_eq!(unknown(all_but("s3:*")), ["which-release"]);
     assert_eq!(unknown(all_but("elasticloadbalancing:*")), [""; 0]);
@@ -227,7 +227,7 @@ spec: {{template: {{spec: {{containers: [{{name: c, image: 'example.com:5000/eks
 #[test]
 fn one_loose_policy_cannot_hide_what_another_lacks() {
     let files = [("web.yaml", ingress(&[])), ("admin.json", all_but("s3:*")), ("lbc.json", all_but("ec2:*"))];
-    let report = checked(&seatrial_inputs::Inputs::from_texts(files).unwrap(), controller("2.13.4"));
+    let report = checked(&seatrial_inputs::Repository::from_texts(files).unwrap(), controller("2.13.4"));
     assert_eq!(found(&report, Severity::Unknown), ["which-policy"]);
 }
 

@@ -5,13 +5,13 @@ use std::fs;
 use rstest::rstest;
 use seatrial_gate::controller::{Release, Subnets, upstream_policy};
 use seatrial_iam::{PolicyKind, PolicySet, compare};
-use seatrial_inputs::{Inputs, load};
+use seatrial_inputs::{Inputs, LoadOptions, Repository, load};
 use seatrial_report::{Severity, Verdict};
 use seatrial_testkit::corpus;
 
 use super::{checked, controller, found, ingress, inputs, service};
 
-fn plain() -> Inputs {
+fn plain() -> Repository {
     inputs(&format!("{}---\n{}", ingress(&[]), service(&["type: nlb-ip"], "")))
 }
 
@@ -73,7 +73,10 @@ fn route_tables_are_needed_only_without_role_tags(
     options.subnets = subnets;
     options.policies =
         Some(load(&[data.join(format!("policies/downstream/terraform-aws-iam-{version}.json"))]).unwrap());
-    let report = checked(&load(&[data.join("controller-traces/alb-untagged-subnets/1-create.yaml")]).unwrap(), options);
+    let report = checked(
+        &LoadOptions::default().collect(&[data.join("controller-traces/alb-untagged-subnets/1-create.yaml")]).unwrap(),
+        options,
+    );
     assert_eq!(report.verdict(), verdict);
     let errors: &[&str] = if verdict == Verdict::Fail { &["iam-denied ec2:DescribeRouteTables"] } else { &[] };
     assert_eq!(found(&report, Severity::Error), errors);
@@ -85,8 +88,12 @@ fn one_run_names_all_four_gaps_of_the_kops_role() {
     let data = corpus("");
     let mut options = controller("2.1.2");
     options.policies = Some(load(&[data.join("policies/downstream/kops-v1.20.0-masters.json")]).unwrap());
-    let report =
-        checked(&load(&[data.join("controller-traces/alb-certificate-discovery/1-create.yaml")]).unwrap(), options);
+    let report = checked(
+        &LoadOptions::default()
+            .collect(&[data.join("controller-traces/alb-certificate-discovery/1-create.yaml")])
+            .unwrap(),
+        options,
+    );
     let errors = found(&report, Severity::Error);
     for action in [
         "acm:ListCertificates",

@@ -85,7 +85,7 @@ fn release() -> impl Strategy<Value = String> {
     select(Release::all().map(|release| release.to_string()).collect::<Vec<_>>())
 }
 
-fn written(objects: &[Value]) -> seatrial_inputs::Inputs {
+fn written(objects: &[Value]) -> seatrial_inputs::Repository {
     inputs(&objects.iter().map(|object| format!("---\n{object}\n")).collect::<String>())
 }
 
@@ -126,7 +126,7 @@ proptest! {
 
     #[test]
     fn a_second_pass_writes_nothing(release in release(), objects in workloads(NAMING)) {
-        let steps = trace(&[written(&objects), written(&objects)], &controller(&release)).unwrap().steps;
+        let steps = trace(&[written(&objects).merged(), written(&objects).merged()], &controller(&release)).unwrap().steps;
         assert!(!steps.iter().flat_map(|step| &step.events).any(Event::is_warning) && !steps[1].calls.is_empty());
         let reads = |action: &str| [":Describe", ":Get", ":List"].iter().any(|verb| action.contains(verb));
         assert_eq!(steps[1].calls.iter().map(|call| &call.action).find(|action| !reads(action)), None);
@@ -139,10 +139,10 @@ proptest! {
 }
 
 /// Checks the least policy, and then without each of the actions that `taken` picks by number.
-fn least_is_least(release: &str, inputs: &seatrial_inputs::Inputs, taken: impl Fn(usize) -> bool) {
+fn least_is_least(release: &str, inputs: &seatrial_inputs::Repository, taken: impl Fn(usize) -> bool) {
     let mut options = controller(release);
     options.subnets = None;
-    let least = least(inputs, &options).unwrap().policy;
+    let least = least(&inputs.merged(), &options).unwrap().policy;
     let is_clean = |document: &Value| {
         let mut options = options.clone();
         options.policies = policy(&document.to_string());

@@ -2,7 +2,7 @@
 
 use rstest::rstest;
 use seatrial_gate::controller::{ControllerOptions, Subnets, least};
-use seatrial_inputs::Inputs;
+use seatrial_inputs::Repository;
 use seatrial_report::{Report, Severity};
 use serde_json::{Value, json};
 
@@ -37,8 +37,8 @@ fn role(name: &str) -> String {
         .to_string()
 }
 
-fn files(files: &[(&str, String)]) -> Inputs {
-    Inputs::from_texts(files.to_vec()).unwrap()
+fn files(files: &[(&str, String)]) -> Repository {
+    Repository::from_texts(files.to_vec()).unwrap()
 }
 
 fn lacking(action: &str) -> ControllerOptions {
@@ -199,7 +199,7 @@ fn pods_on_fargate_are_found_by_their_interface(#[case] targets: &str, #[case] n
         "{apiVersion: eksctl.io/v1alpha5, kind: ClusterConfig, metadata: {name: a}, fargateProfiles: [{name: f}]}";
     let all = files(&[("web.yaml", ingress(&[&format!("target-type: {targets}")])), ("cluster.yaml", cluster.into())]);
     assert_eq!(said(&checked(&all, lacking(action))), if needed { "iam-undecided" } else { "" });
-    assert_eq!(least(&all, &controller("2.13.4")).unwrap().policy.to_string().contains(action), needed);
+    assert_eq!(least(&all.merged(), &controller("2.13.4")).unwrap().policy.to_string().contains(action), needed);
 }
 
 #[rstest]

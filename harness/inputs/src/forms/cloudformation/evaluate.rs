@@ -2,12 +2,12 @@
 
 use std::collections::HashMap;
 
-use seatrial_source::{Entry, Node, Partition, Span, Value};
+use seatrial_source::{Digest, Entry, Meaning, Node, Partition, Span, Symbol, Unknown, Value};
 
-use super::Parameters;
-use crate::LoadOptions;
-use crate::forms::fields::{pairs, string, text};
-use crate::forms::holes::Holes;
+use crate::fields::{identified, pairs, scalar, string, text};
+use crate::holes::Holes;
+use crate::options::LoadOptions;
+use crate::parameters::Parameters;
 
 /// Bytes that the functions of one template may build.
 const BUDGET: usize = 128 << 20;
@@ -15,7 +15,11 @@ const BUDGET: usize = 128 << 20;
 const DEPTH: usize = 100;
 
 pub(super) struct Evaluator<'a> {
-    options: LoadOptions,
+    options: &'a LoadOptions,
+    /// Of the template's place, which keeps its unknowns apart from another's.
+    scope: Digest,
+    /// Of that, and of all that a function may draw on beside its own arguments.
+    context: Digest,
     parameters: HashMap<&'a str, &'a Node>,
     conditions: HashMap<&'a str, &'a Node>,
     mappings: HashMap<&'a str, &'a Node>,
@@ -35,9 +39,12 @@ pub(super) fn call(node: &Node) -> Option<(&str, &Node)> {
 }
 
 impl<'a> Evaluator<'a> {
-    pub(super) fn new(template: &'a Node, options: LoadOptions) -> Self {
+    pub(super) fn new(template: &'a Node, options: &'a LoadOptions, scope: Digest) -> Self {
+        let sections = ["Parameters", "Conditions", "Mappings"].map(|name| template.get(name).and_then(Node::digest));
         Self {
             options,
+            scope,
+            context: Digest::of(sections.into_iter().flatten().chain([scope])),
             parameters: pairs(template, "Parameters").collect(),
             conditions: pairs(template, "Conditions").collect(),
             mappings: pairs(template, "Mappings").collect(),
@@ -57,10 +64,7 @@ impl<'a> Evaluator<'a> {
         }
         let value = match call(node) {
             Some((function, argument)) => self.function(function, argument, &node.span).unwrap_or_else(|| {
-                Node::unknown(
-                    format!("the value of `{function}` is known only when the stack is deployed"),
-                    node.span.clone(),
-                )
+                self.result_of(node, format!("the value of `{function}` is known only when the stack is deployed"))
             }),
             None => Node::new(self.literal(node), node.span.clone()),
         };
@@ -68,11 +72,26 @@ impl<'a> Evaluator<'a> {
         value
     }
 
+    /// The unknown that an expression gives.
+    pub(super) fn unknown(&self, expression: &Node, reason: String) -> Unknown {
+        identified(reason, expression.digest().map(|own| Digest::of([own, self.context])))
+    }
+
+    fn result_of(&self, expression: &Node, reason: String) -> Node {
+        Node::new(Value::Unknown(self.unknown(expression, reason)), expression.span.clone())
+    }
+
+    /// What a parameter, a resource or the stack is given on deployment.
+    fn named(&self, name: &str, meaning: Meaning, reason: String) -> Unknown {
+        let id = Digest::of([name.as_bytes(), self.scope.as_ref()]);
+        Unknown { symbol: Some(Symbol::new(id, meaning)), ..Unknown::new(reason) }
+    }
+
     fn literal(&mut self, node: &'a Node) -> Value {
         match &node.value {
             Value::List(items) => Value::List(items.iter().filter_map(|item| self.present(item)).collect()),
             Value::Map(entries) if entries.iter().any(is_macro) => {
-                Node::unknown("a CloudFormation macro fills this in", node.span.clone()).value
+                self.result_of(node, "a CloudFormation macro fills this in".into()).value
             }
             Value::Map(entries) => Value::Map(
                 (entries.iter())
@@ -95,7 +114,12 @@ impl<'a> Evaluator<'a> {
                 self.deployed(&format!("{}.{}", resource.as_str()?, attribute.as_str()?), span)
             }
             ("Fn::GetAtt", _) => self.deployed(argument.as_str()?, span),
-            ("Fn::ImportValue", _) => self.deployed(function, span),
+            ("Fn::ImportValue", _) => {
+                let reason = format!("`{function}` is known only when the stack is deployed");
+                let mut name = self.value(argument);
+                self.holes.reveal(&mut name);
+                string(self.holes.hole(identified(reason, name.digest())), span)
+            }
             ("Fn::Sub", None) => string(self.substitute(argument.as_str()?, None, span)?, &argument.span),
             ("Fn::Sub", Some([template, variables])) => {
                 string(self.substitute(template.as_str()?, Some(variables), span)?, &template.span)
@@ -126,7 +150,7 @@ impl<'a> Evaluator<'a> {
             }
             ("Fn::If", Some([condition, yes, no])) => match self.branch(condition, yes, no) {
                 Ok(branch) => self.value(branch),
-                Err(reason) => Node::unknown(reason, span.clone()),
+                Err(reason) => self.result_of(argument, reason),
             },
             ("Fn::ToJsonString", _) => self.value(argument),
             _ => return None,
@@ -154,12 +178,13 @@ impl<'a> Evaluator<'a> {
         }
         let default = given.or(default).filter(|default| self.spend(default.len(), span));
         let reason = format!("the parameter `{name}` has no default that can be used (give `--var`)");
+        let open = self.named(name, Meaning::Other, reason);
         match (default, kind.contains("List")) {
             (Some(default), false) => string(default, span),
-            (None, false) => string(self.holes.hole(reason), span),
+            (None, false) => string(self.holes.hole(open), span),
             (default, true) => default
                 .and_then(|default| self.list(default.split(',').map(str::trim), span))
-                .unwrap_or_else(|| Node::unknown(reason, span.clone())),
+                .unwrap_or_else(|| Node::new(Value::Unknown(open), span.clone())),
         }
     }
 
@@ -178,12 +203,13 @@ impl<'a> Evaluator<'a> {
     }
 
     fn deployed(&mut self, name: &str, span: &Span) -> Node {
-        let remedy = match name {
-            "AWS::AccountId" => " (give `--account`)",
-            "AWS::Region" => " (give `--region`)",
-            _ => "",
+        let (remedy, meaning) = match name {
+            "AWS::AccountId" => (" (give `--account`)", Meaning::Account),
+            "AWS::Region" => (" (give `--region`)", Meaning::Region),
+            _ => ("", Meaning::Other),
         };
-        string(self.holes.hole(format!("`{name}` is known only when the stack is deployed{remedy}")), span)
+        let unknown = self.named(name, meaning, format!("`{name}` is known only when the stack is deployed{remedy}"));
+        string(self.holes.hole(unknown), span)
     }
 
     fn list<'t>(&mut self, texts: impl Iterator<Item = &'t str>, span: &Span) -> Option<Node> {
@@ -221,8 +247,11 @@ impl<'a> Evaluator<'a> {
         let (mut result, mut rest) = (String::new(), text);
         while let Some((before, after)) = rest.split_once("{{resolve:") {
             result.push_str(before);
-            result.push(self.holes.hole("a dynamic reference is resolved only when the stack is deployed".to_owned()));
-            rest = after.split_once("}}").map_or("", |(_, after)| after);
+            let (name, after) = after.split_once("}}").unwrap_or((after, ""));
+            let reason = "a dynamic reference is resolved only when the stack is deployed";
+            let is_literal = self.holes.first_reason(name).is_none();
+            result.push(self.holes.hole(identified(reason, is_literal.then(|| Digest::of([name])))));
+            rest = after;
         }
         result + rest
     }
@@ -230,7 +259,7 @@ impl<'a> Evaluator<'a> {
     /// A value as part of a string.
     fn text(&mut self, value: &Node) -> Option<String> {
         match value.as_unknown() {
-            Some(unknown) => Some(self.holes.hole(unknown.reason.clone()).into()),
+            Some(unknown) => Some(self.holes.hole(identified(&unknown.reason, unknown.id())).into()),
             None => scalar(value),
         }
     }
@@ -304,12 +333,4 @@ pub(super) fn unsettled(condition: &str) -> String {
 /// `Fn::Transform` and `Fn::ForEach` add keys to the object that they stand in.
 pub(super) fn is_macro(entry: &Entry) -> bool {
     entry.key.as_str().is_some_and(|key| key == "Fn::Transform" || key.starts_with("Fn::ForEach"))
-}
-
-pub(super) fn scalar(node: &Node) -> Option<String> {
-    match &node.value {
-        Value::String(text) | Value::Number(text) => Some(text.clone()),
-        Value::Bool(flag) => Some(flag.to_string()),
-        _ => None,
-    }
 }

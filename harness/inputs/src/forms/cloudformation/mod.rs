@@ -1,19 +1,21 @@
 //! CloudFormation templates, as people write them and as the CDK and eksctl synthesize them.
 
 mod evaluate;
-mod parameters;
 
 use std::borrow::Cow;
 use std::collections::HashMap;
 
 use seatrial_iam::PolicyKind;
-use seatrial_source::{File, InputError, Node, Value, parse_yaml};
+use seatrial_iam::trust::Mechanism;
+use seatrial_source::{Digest, File, InputError, Node, Unknown, Value, parse_yaml};
 
 use self::evaluate::{Evaluator, call, is_macro, unsettled};
-pub(crate) use self::parameters::Parameters;
-use super::fields::{is_set, items, pairs, set, text};
 use crate::assembly::{Assembly, Holder, Reference};
-use crate::{Inputs, NamedPolicy, Role, Unread};
+use crate::document::is_policy;
+use crate::fields::{is_set, items, pairs, set, string, text};
+use crate::kinds::{self, ReadAsIam};
+use crate::reading::Reading;
+use crate::{Association, Inputs, Item, LoadOptions, NamedPolicy, Role, Unread};
 
 /// Types that carry a resource-based policy, and the property that holds it.
 const RESOURCE_POLICIES: &[(&str, &str)] = &[
@@ -48,27 +50,34 @@ fn is_template(document: &Node) -> bool {
     document.entry("AWSTemplateFormatVersion").is_some() || pairs(document, "Resources").any(is_resource)
 }
 
-pub(super) fn read(template: &Node, inputs: &mut Inputs) -> Result<(), InputError> {
+/// `scope` is of the template's place.
+pub(super) fn read(
+    template: &Node,
+    options: &LoadOptions,
+    scope: Digest,
+    reading: &mut Reading,
+) -> Result<(), InputError> {
+    let Reading { inputs, parameters, .. } = reading;
     for transform in items(template, "Transform") {
         // What AWS's own do is dealt with at the resources that they expand.
         if !transform.as_str().is_some_and(|name| name.starts_with("AWS::")) {
             let unread = Unread::new(transform.span.clone(), "a CloudFormation macro may rewrite this template");
-            inputs.unread.push(unread.with_help(PROCESSED));
+            inputs.not_read(unread.with_help(PROCESSED));
         }
     }
-    inputs.parameters.declared.extend(pairs(template, "Parameters").map(|(name, _)| name.to_owned()));
+    parameters.declared.extend(pairs(template, "Parameters").map(|(name, _)| name.to_owned()));
     let mut types = HashMap::new();
     for resource in template.get("Resources").and_then(Node::as_map).unwrap_or_default() {
         let id = resource.key.as_str().unwrap_or_default();
         if is_macro(resource) {
             let unread = Unread::new(resource.key.span.clone(), "a CloudFormation macro makes resources here");
-            inputs.unread.push(unread.with_help(PROCESSED));
+            inputs.not_read(unread.with_help(PROCESSED));
         } else if types.insert(id, text(&resource.value, "Type").unwrap_or_default()).is_some() {
             return Err(InputError::at(&resource.key.span, format!("the resource `{id}` is declared twice")));
         }
     }
     let mut reader = Reader {
-        evaluator: Evaluator::new(template, inputs.options.clone()),
+        evaluator: Evaluator::new(template, options, scope),
         types,
         assembly: Assembly::default(),
         inputs,
@@ -80,7 +89,7 @@ pub(super) fn read(template: &Node, inputs: &mut Inputs) -> Result<(), InputErro
     if let Some((span, limit)) = reader.evaluator.exhausted {
         return Err(InputError::at(&span, limit));
     }
-    reader.inputs.parameters.append(reader.evaluator.used);
+    parameters.append(reader.evaluator.used);
     reader.assembly.finish(inputs);
     Ok(())
 }
@@ -94,7 +103,7 @@ struct Reader<'a, 'i> {
     assembly: Assembly,
     inputs: &'i mut Inputs,
     /// Why it is not known whether the present resource is made.
-    doubt: Option<String>,
+    doubt: Option<Unknown>,
 }
 
 impl<'a> Reader<'a, '_> {
@@ -102,14 +111,35 @@ impl<'a> Reader<'a, '_> {
         let kind = text(resource, "Type").unwrap_or_default();
         self.doubt = match text(resource, "Condition").map(|name| (name, self.evaluator.condition(name))) {
             Some((_, Some(false))) => return,
-            Some((name, None)) => Some(unsettled(name)),
+            Some((name, None)) => Some(self.evaluator.unknown(&string(name, &resource.span), unsettled(name))),
             _ => None,
         };
         let properties = set(resource, "Properties").unwrap_or(resource);
+        let held = self.read_iam(id, kind, resource, properties);
+        // Only what a verdict may depend on counts as having used a parameter's default.
+        let used = self.evaluator.used.clone();
+        let item = (!kinds::is_inert(kind)).then(|| {
+            let mut body = self.evaluator.value(properties);
+            self.evaluator.holes.reveal(&mut body);
+            let fields = Vec::from_iter(held.flatten());
+            let iam = if held == Some(None) { ReadAsIam::Whole } else { ReadAsIam::Fields(&fields) };
+            Item::classify(kind, id, &resource.span, body.into(), iam)
+        });
+        let item = item.flatten();
+        if item.is_none() {
+            self.evaluator.used = used;
+        }
+        self.inputs.add(item, self.doubt.as_ref().map(Unknown::id));
+    }
+
+    /// Says what was read: the whole resource, or one property.
+    fn read_iam(&mut self, id: &str, kind: &str, resource: &'a Node, properties: &'a Node) -> Option<Option<&'a str>> {
         let has_macro =
             [resource, properties].iter().any(|node| node.as_map().unwrap_or_default().iter().any(is_macro));
-        let mut unread =
-            |reason: String, help| self.inputs.unread.push(Unread::new(resource.span.clone(), reason).with_help(help));
+        let mut unread = |reason: String, help| {
+            let digest = self.evaluator.unknown(resource, String::new()).id();
+            self.inputs.push(Item::not_read(Unread::new(resource.span.clone(), reason).with_help(help), digest));
+        };
         match kind {
             _ if has_macro && kind.starts_with("AWS::IAM::") => unread(format!("a macro fills in `{id}`"), PROCESSED),
             _ if kind.starts_with("AWS::Serverless::")
@@ -130,9 +160,8 @@ impl<'a> Reader<'a, '_> {
             "AWS::IAM::ManagedPolicy" => self.managed_policy(id, properties),
             "AWS::IAM::Policy" | "AWS::IAM::RolePolicy" | "AWS::IAM::UserPolicy" | "AWS::IAM::GroupPolicy" => {
                 let name = self.name(id, properties, "PolicyName");
-                let policy = self
-                    .policy(&name, properties, "PolicyDocument", PolicyKind::Identity)
-                    .perhaps(self.doubt.as_deref());
+                let policy =
+                    self.policy(&name, properties, "PolicyDocument", PolicyKind::Identity).perhaps(self.doubt.as_ref());
                 let holders = self.holders(properties);
                 if holders.is_empty() {
                     self.inputs.policies.push(policy.clone());
@@ -144,35 +173,51 @@ impl<'a> Reader<'a, '_> {
                 for (user, group) in
                     self.references(properties, "Users", Holder::User).into_iter().zip(group.iter().cycle())
                 {
-                    self.assembly.join(user, group.clone().perhaps(self.doubt.as_deref()));
+                    self.assembly.join(user, group.clone().perhaps(self.doubt.as_ref()));
                 }
             }
-            "AWS::EKS::PodIdentityAssociation" => {
-                let mut known = |key| self.evaluator.known_text(properties.get(key)?);
-                let account = known("Namespace").zip(known("ServiceAccount"));
-                if let Some(((namespace, name), role)) =
-                    account.zip(self.references(properties, "RoleArn", Holder::Role).pop())
-                {
-                    self.assembly.serve(role, &namespace, &name);
-                }
+            "AWS::EKS::PodIdentityAssociation" => self.association(properties)?,
+            "AWS::Organizations::Policy" => {
+                let kind = match text(properties, "Type")? {
+                    "SERVICE_CONTROL_POLICY" => PolicyKind::Scp,
+                    "RESOURCE_CONTROL_POLICY" => PolicyKind::Rcp,
+                    _ => return None,
+                };
+                self.other_policy(id, properties, "Content", kind);
+                return Some(Some("Content"));
             }
-            "AWS::Organizations::Policy" => match text(properties, "Type") {
-                Some("SERVICE_CONTROL_POLICY") => self.other_policy(id, properties, "Content", PolicyKind::Scp),
-                Some("RESOURCE_CONTROL_POLICY") => self.other_policy(id, properties, "Content", PolicyKind::Rcp),
-                _ => {}
-            },
             _ => {
-                if let Some((_, key)) =
-                    RESOURCE_POLICIES.iter().find(|(own, key)| *own == kind && set(properties, key).is_some())
-                {
-                    self.other_policy(id, properties, key, PolicyKind::Resource);
-                }
+                let is_listed = |key| RESOURCE_POLICIES.contains(&(kind, key));
+                let mut all = properties.as_map()?.iter().filter_map(|it| Some((it.key.as_str()?, &it.value)));
+                let (key, _) = all.find(|(key, value)| is_listed(key) && is_set(value) || names_principals(value))?;
+                self.other_policy(id, properties, key, PolicyKind::Resource);
+                return Some(Some(key));
             }
         }
+        Some(None)
+    }
+
+    fn association(&mut self, properties: &'a Node) -> Option<()> {
+        let mut value = |key| {
+            let mut value = self.evaluator.value(set(properties, key)?);
+            self.evaluator.holes.reveal(&mut value);
+            Some(value)
+        };
+        let (namespace, name) = (value("Namespace")?, value("ServiceAccount")?);
+        let mut association = Association::new(Mechanism::PodIdentity, namespace, name, &properties.span);
+        (association.cluster, association.role) = (value("ClusterName"), value("RoleArn"));
+        association.target_role = value("TargetRoleArn");
+        association.doubt.clone_from(&self.doubt);
+        association.session =
+            set(properties, "Policy").map(|_| self.policy("Policy", properties, "Policy", PolicyKind::Session));
+        let role = self.references(properties, "RoleArn", Holder::Role).pop()?;
+        self.assembly.serve(role, association);
+        Some(())
     }
 
     fn holder(&mut self, id: &str, properties: &'a Node, holder: Holder, name_key: &str) {
         let mut role = Role::new(holder.name(&self.name(id, properties, name_key)), properties.span.clone());
+        role.address = Some(id.to_owned());
         if holder == Holder::Role {
             role.trust = Some(self.policy(&role.name, properties, "AssumeRolePolicyDocument", PolicyKind::Trust));
         }
@@ -202,7 +247,7 @@ impl<'a> Reader<'a, '_> {
         let name = self.name(id, properties, "ManagedPolicyName");
         let policy = self.policy(&name, properties, "PolicyDocument", PolicyKind::Identity);
         self.assembly.policy(vec![key(id)], policy);
-        let this = Reference::declared(key(id), &properties.span).perhaps(self.doubt.as_deref());
+        let this = Reference::declared(key(id), &properties.span).perhaps(self.doubt.as_ref());
         for holder in self.holders(properties) {
             self.assembly.attach(holder, this.clone());
         }
@@ -210,7 +255,11 @@ impl<'a> Reader<'a, '_> {
 
     fn other_policy(&mut self, id: &str, properties: &'a Node, key: &str, kind: PolicyKind) {
         let resource_type = self.types.get(id).copied().unwrap_or_default();
-        let policy = self.policy(id, properties, key, kind).on_resource(resource_type).perhaps(self.doubt.as_deref());
+        let mut policy = self.policy(id, properties, key, kind).on_resource(resource_type).perhaps(self.doubt.as_ref());
+        let others = properties.as_map().into_iter().flatten().filter(|it| it.key.as_str() != Some(key));
+        if kind == PolicyKind::Resource && resource_type.ends_with("Policy") {
+            policy.target = crate::item::digest_of_all(others.map(|it| it.value.digest()));
+        }
         self.inputs.policies.push(policy);
     }
 
@@ -247,7 +296,9 @@ impl<'a> Reader<'a, '_> {
                 (Some(("Fn::If", argument)), _) if let Some([condition, yes, no]) = argument.as_list() => {
                     match self.evaluator.branch(condition, yes, no) {
                         Ok(branch) => pending.push(branch),
-                        Err(reason) => references.push(Reference::unknown(reason, &node.span)),
+                        Err(why) => {
+                            references.push(Reference::to_unknown(self.evaluator.unknown(node, why), &node.span))
+                        }
                     }
                 }
                 _ => references.extend(self.named_by(node)),
@@ -277,6 +328,10 @@ impl<'a> Reader<'a, '_> {
         }
         values.iter().filter(|value| is_set(value)).map(Reference::to).collect()
     }
+}
+
+fn names_principals(property: &Node) -> bool {
+    property.as_map().is_some() && is_policy(property) && PolicyKind::infer(property).names_principals()
 }
 
 /// Apart from every name in AWS.

@@ -9,7 +9,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use seatrial_source::Node;
 
 use super::instance::{Instance, in_module};
-use crate::forms::fields::{items, pairs, text};
+use crate::fields::{items, pairs, text};
 
 /// References followed from one attribute, through variables and outputs.
 const STEPS: usize = 200;
@@ -66,6 +66,11 @@ impl<'a> Configuration<'a> {
     /// Whether the source sets an attribute, which the provider would otherwise compute.
     pub(super) fn sets(&self, instance: &Instance<'_>, attribute: &str) -> bool {
         self.expression(instance, attribute).is_some()
+    }
+
+    /// The same, or that the plan does not show its source.
+    pub(super) fn may_set(&self, instance: &Instance<'_>, attribute: &str) -> bool {
+        self.block(instance).is_none() || self.sets(instance, attribute)
     }
 
     /// The addresses of the `count` resources of a type that an attribute refers to, if just that many are in question.

@@ -3,21 +3,22 @@
 use std::collections::{HashMap, HashSet};
 
 use seatrial_iam::PolicyKind;
-use seatrial_source::{Node, Span};
+use seatrial_source::{Node, Span, Unknown};
 
 use super::configuration::Configuration;
 use super::instance::Instance;
+use crate::NamedPolicy;
 use crate::assembly::{Assembly, Holder, Reference};
-use crate::forms::fields::{self, is_set};
+use crate::fields::{self, is_set};
+use crate::reading::Reading;
 use crate::resources::{self, HOLDERS, Resource};
-use crate::{Inputs, NamedPolicy};
 
 /// Reads `instances`. `earlier` is the state that they come from.
 pub(super) fn read<'a>(
     instances: &'a [Instance<'a>],
     earlier: &[Instance<'_>],
     configuration: Configuration<'a>,
-    inputs: &mut Inputs,
+    reading: &mut Reading,
 ) {
     let mut names = HashMap::<_, usize>::new();
     for role in instances.iter().filter(|instance| instance.kind == "aws_iam_role" && !instance.is_data) {
@@ -38,13 +39,13 @@ pub(super) fn read<'a>(
         policy.arn = data.text("arn");
         assembly.text(vec![data.address.clone()], policy);
     }
-    let managed = instances.iter().filter(|instance| !instance.is_data);
-    let changed = managed.clone().filter(|instance| !instance.is_kept);
-    inputs.unread.extend(changed.filter_map(|it| resources::opaque(it.kind, &it.address, it.span())));
-    if !resources::read(managed.map(|instance| Planned { instance, plan: &plan }), assembly, inputs) {
+    if !resources::read(instances.iter().map(|instance| Planned { instance, plan: &plan }), assembly, reading) {
         // A module that only renders documents, for its outputs.
         let documents = looked_up.filter(|data| data.kind == "aws_iam_policy_document");
-        inputs.policies.extend(documents.filter_map(|data| Some(NamedPolicy::bare(&data.address, data.get("json")?))));
+        reading
+            .inputs
+            .policies
+            .extend(documents.filter_map(|data| Some(NamedPolicy::bare(&data.address, data.get("json")?))));
     }
 }
 
@@ -112,8 +113,30 @@ impl Resource for Planned<'_, '_> {
         name(self.instance)
     }
 
-    fn doubt(&self) -> Option<&str> {
+    fn is_data(&self) -> bool {
+        self.instance.is_data
+    }
+
+    fn doubt(&self) -> Option<&Unknown> {
         None
+    }
+
+    fn body(&self) -> Node {
+        self.instance.body(|attribute| self.plan.configuration.may_set(self.instance, attribute))
+    }
+
+    fn manifest(&self) -> Option<Node> {
+        super::objects::manifest(self.instance)
+    }
+
+    fn value(&self, argument: &str) -> Option<Node> {
+        self.instance
+            .get(argument)
+            .filter(|_| !self.instance.is_unknown(argument) || self.plan.configuration.may_set(self.instance, argument))
+    }
+
+    fn provider(&self) -> (Option<String>, Option<Node>) {
+        (None, None)
     }
 
     fn sets(&self, argument: &str) -> bool {

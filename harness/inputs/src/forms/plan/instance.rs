@@ -1,11 +1,11 @@
 //! The resource instances of a state, and of each side of a plan.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use seatrial_source::{Node, Span, Value};
 
 use super::sensitive;
-use crate::forms::fields::{entry, is_set, items, set, text};
+use crate::fields::{entry, is_set, items, set, text};
 
 /// Far longer than any real module address or resource name.
 const NAME_BYTES: usize = 1024;
@@ -23,8 +23,6 @@ pub(super) struct Instance<'a> {
     pub(super) key: String,
     /// Whether the plan makes it anew under a name that is not known yet.
     pub(super) loses_name: bool,
-    /// Whether a plan leaves it as it is.
-    pub(super) is_kept: bool,
     values: &'a Node,
     /// Shaped like `values`, with `true` where the value is known only after apply.
     unknown: Option<&'a Node>,
@@ -52,7 +50,6 @@ impl<'a> Instance<'a> {
             name: short(text(resource, "name").unwrap_or_default()),
             key: String::new(),
             loses_name: false,
-            is_kept: false,
             values,
             unknown: None,
             sensitive: Sensitive::Marks(None),
@@ -95,6 +92,16 @@ impl<'a> Instance<'a> {
         };
         let place = Place { path: format!("{}.{attribute}", self.address), span: self.span() };
         Some(place.mark(self.values.get(attribute), under(self.unknown, attribute), sensitive)).filter(is_set)
+    }
+
+    /// Every attribute that is set. `is_written` says which of the unknown ones the source sets.
+    pub(super) fn body(&self, is_written: impl Fn(&str) -> bool) -> Node {
+        let maps = [Some(self.values), self.unknown].into_iter().flatten().filter_map(Node::as_map);
+        let names = BTreeSet::from_iter(maps.flatten().filter_map(|entry| entry.key.as_str()));
+        let kept = names
+            .into_iter()
+            .filter(|name| !["arn", "id"].contains(name) && (!self.is_unknown(name) || is_written(name)));
+        Node::new(Value::Map(kept.filter_map(|name| Some(entry(name, self.get(name)?))).collect()), self.span().clone())
     }
 
     /// An attribute that is a known string.
@@ -207,18 +214,16 @@ pub(super) fn of_values(values: Option<&Node>) -> Vec<Instance<'_>> {
 
 /// What exists before a plan, and after it. Under `-target` the plan names only a part, and the rest stays.
 pub(super) fn of_plan(plan: &Node) -> (Vec<Instance<'_>>, Vec<Instance<'_>>) {
-    let by_address =
-        |values, is_kept| of_values(values).into_iter().map(move |it| (it.address.clone(), Instance { is_kept, ..it }));
-    let mut before: BTreeMap<_, _> = by_address(plan.at(&["prior_state", "values"]), true).collect();
+    let by_address = |values| of_values(values).into_iter().map(|it| (it.address.clone(), it));
+    let mut before: BTreeMap<_, _> = by_address(plan.at(&["prior_state", "values"])).collect();
     let mut after = before.clone();
-    after.extend(by_address(plan.get("planned_values"), false));
+    after.extend(by_address(plan.get("planned_values")));
 
     for resource in items(plan, "resource_changes").iter().filter(|resource| set(resource, "deposed").is_none()) {
         let Some(change) = resource.get("change") else { continue };
         let module = text(resource, "module_address").unwrap_or_default();
         let side = |values, marks| Instance {
             sensitive: Sensitive::Marks(change.get(marks)),
-            is_kept: matches!(items(change, "actions"), [only] if only.as_str() == Some("no-op")),
             ..Instance::new(resource, module, resource.get("index"), values)
         };
         let new = set(change, "after")

@@ -1,24 +1,22 @@
 //! Terraform's and OpenTofu's plans and states, as JSON.
 //!
-//! These hold secrets. Nothing is taken from them but IAM policies, RBAC, charts and the names of what holds them. No
-//! chart's value, and no value that is marked sensitive, ever reaches a message.
+//! These hold secrets. No line of one is quoted, and a value that is marked sensitive is unknown.
 
-mod charts;
 mod configuration;
 mod iam;
 mod instance;
-mod rbac;
+mod objects;
 mod sensitive;
 
 use seatrial_source::{InputError, Node};
 
 use self::configuration::Configuration;
-use super::fields::{is_true, items, text};
-use crate::inputs::Prior;
-use crate::{Inputs, Unread};
+use crate::fields::{is_true, items, text};
+use crate::reading::Reading;
+use crate::{Item, Unread};
 
 /// Reads the document if it is a plan or a state, and says which.
-pub(super) fn read(document: &Node, inputs: &mut Inputs) -> Result<Option<&'static str>, InputError> {
+pub(super) fn read(document: &Node, reading: &mut Reading) -> Result<Option<&'static str>, InputError> {
     let has = |key| document.entry(key).is_some();
     let refuse = |message: &str, help: &str| Err(InputError::at(&document.span, message).with_help(help));
     if matches!(text(document, "@module"), Some("terraform.ui" | "tofu.ui")) {
@@ -37,7 +35,7 @@ pub(super) fn read(document: &Node, inputs: &mut Inputs) -> Result<Option<&'stat
                 "give the output of `terraform show -json`",
             );
         }
-        read_state(&instance::of_state_file(document), inputs);
+        read_state(&instance::of_state_file(document), reading);
         return Ok(Some("Terraform state"));
     }
 
@@ -54,38 +52,31 @@ pub(super) fn read(document: &Node, inputs: &mut Inputs) -> Result<Option<&'stat
         return refuse("this plan or state is in a newer format than 1.x", "use a newer seatrial");
     }
     if is_plan {
-        read_plan(document, inputs);
+        read_plan(document, reading);
         return Ok(Some("Terraform plan"));
     }
-    read_state(&instance::of_values(document.get("values")), inputs);
+    read_state(&instance::of_values(document.get("values")), reading);
     Ok(Some("Terraform state"))
 }
 
-fn read_state(instances: &[instance::Instance<'_>], inputs: &mut Inputs) {
-    iam::read(instances, instances, Configuration::new(None, instances), inputs);
-    rbac::read(instances, inputs);
-    charts::read(instances, inputs);
+fn read_state(instances: &[instance::Instance<'_>], reading: &mut Reading) {
+    iam::read(instances, instances, Configuration::new(None, instances), reading);
 }
 
-fn read_plan(plan: &Node, inputs: &mut Inputs) {
+fn read_plan(plan: &Node, reading: &mut Reading) {
     let (before, after) = instance::of_plan(plan);
-    let mut prior = Inputs::default();
-    read_state(&before, &mut prior);
-    inputs.priors.push(Prior { plan: plan.span.clone(), inputs: prior });
-    iam::read(&after, &before, Configuration::new(plan.at(&["configuration", "root_module"]), &after), inputs);
-    rbac::read(&after, inputs);
-    charts::read(&after, inputs);
+    read_state(&before, reading.prior.insert(Box::default()));
+    iam::read(&after, &before, Configuration::new(plan.at(&["configuration", "root_module"]), &after), reading);
 
+    let inputs = &mut reading.inputs;
     if is_true(plan, "errored") {
         let unread = Unread::new(plan.span.clone(), "planning failed, so this plan is incomplete");
-        inputs.unread.push(unread.with_help("mend the error and plan again"));
+        inputs.push(Item::not_read(unread.with_help("mend the error and plan again"), None));
     }
     for change in items(plan, "deferred_changes").iter().filter_map(|deferred| deferred.get("resource_change")) {
-        if text(change, "type")
-            .is_some_and(|kind| ["aws_iam_", "kubernetes_", "kubectl_"].iter().any(|it| kind.starts_with(it)))
-        {
+        if !text(change, "type").is_some_and(crate::kinds::is_inert) {
             let reason = format!("`{}` is deferred to a later plan", text(change, "address").unwrap_or_default());
-            inputs.unread.push(Unread::new(change.span.clone(), reason));
+            inputs.push(Item::not_read(Unread::new(change.span.clone(), reason), None));
         }
     }
 }

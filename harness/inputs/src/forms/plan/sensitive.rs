@@ -1,8 +1,8 @@
 //! Keeps sensitive values out of everything that follows, by making them unknown.
 
-use seatrial_source::{Node, Part, Unknown, Value, parse_json_within};
+use seatrial_source::{Meaning, Node, Part, Symbol, Unknown, Value, parse_json_within};
 
-use crate::forms::document::is_policy;
+use crate::document::is_policy;
 
 /// A sensitive value as unknown. Terraform marks a whole policy if one value in it is sensitive, so a policy keeps
 /// what cannot be a secret: its structure, effects and actions, and values such as `*`.
@@ -12,7 +12,7 @@ pub(super) fn hide(node: &Node, reason: &str) -> Node {
             hide_values(&mut policy, reason);
             policy
         }
-        None => Node::unknown(reason, node.span.clone()),
+        None => Node::new(Value::Unknown(Unknown { symbol: symbol(node), ..Unknown::new(reason) }), node.span.clone()),
     }
 }
 
@@ -29,8 +29,13 @@ fn hide_values(node: &mut Node, reason: &str) {
         }
         Value::String(text) if matches!(text.as_str(), "*" | "true" | "false") => {}
         Value::String(_) | Value::Number(_) => {
-            node.value = Value::Unknown(Unknown::string(reason, vec![Part::Hole]));
+            node.value = Value::Unknown(Unknown::string(reason, vec![symbol(node).map_or(Part::Hole, Part::Symbol)]));
         }
         Value::Null | Value::Bool(_) | Value::Unknown(_) => {}
     }
+}
+
+/// Equal for equal values, so that a comparison sees whether one has changed.
+fn symbol(value: &Node) -> Option<Symbol> {
+    Some(Symbol::new(value.digest()?, Meaning::Sensitive))
 }

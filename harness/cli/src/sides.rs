@@ -1,0 +1,56 @@
+//! Reads the two sides of a change alike.
+
+use std::path::{Path, PathBuf};
+
+use seatrial_inputs::{LoadOptions, Repository};
+
+use crate::exit::Failure;
+
+/// The reader of a side that lies at `base`.
+pub(crate) fn at(mut reader: LoadOptions, base: &Path) -> LoadOptions {
+    // A `.tf` file stands for the module that it is part of.
+    let is_source =
+        base.is_file() && [".tf", ".tf.json", ".tofu"].iter().any(|end| base.to_string_lossy().ends_with(end));
+    reader.base = base.parent().filter(|_| is_source).unwrap_or(base).to_owned();
+    reader.opens_inputs = true;
+    reader
+}
+
+/// A module that is installed on one side only is left unread on both.
+pub(crate) fn both(
+    mut readers: [LoadOptions; 2],
+    read: impl Fn(usize, &LoadOptions) -> Result<Repository, Failure>,
+) -> Result<[Repository; 2], Failure> {
+    let mut sides = match [0, 1].map(|side| read(side, &readers[side])) {
+        [Ok(old), Ok(new)] => [old, new],
+        [Err(Failure::Input(old)), Err(Failure::Input(new))] => return Err(Failure::Input([old, new].concat())),
+        [Err(failure), _] | [_, Err(failure)] => return Err(failure),
+    };
+    for side in [0, 1] {
+        readers[side].ignored_modules = sides[side].read_only_here(&sides[1 - side]);
+        if !readers[side].ignored_modules.is_empty() {
+            sides[side] = read(side, &readers[side])?;
+        }
+    }
+    Ok(sides)
+}
+
+/// Reads OLD and NEW, or both from one plan.
+pub(crate) fn of_paths(
+    readers: [LoadOptions; 2],
+    first: &Path,
+    second: Option<&Path>,
+) -> Result<[Repository; 2], Failure> {
+    let paths = [first, second.unwrap_or(first)].map(PathBuf::from);
+    let [old, new] = readers;
+    let readers = [at(old, &paths[0]), at(new, &paths[1])];
+    if second.is_none() {
+        let after = readers[1].collect(&paths[1..])?;
+        let message = format!("`{}` is not a Terraform plan, so it has no before and after", first.display());
+        return Ok([after.before().ok_or_else(|| Failure::usage(message, "give both OLD and NEW"))?, after]);
+    }
+    if paths.iter().all(|path| path == Path::new("-")) {
+        return Err(Failure::usage("standard input can be only one of the sides", "save the other to a file"));
+    }
+    both(readers, |side, reader| Ok(reader.collect(&paths[side..=side])?))
+}

@@ -1,0 +1,86 @@
+//! What a judge returns. It makes no verdict: that is settled from all of them.
+
+use seatrial_inputs::{Aspect, Inputs, ItemId, digest_of_all};
+use seatrial_report::{Finding, Table, Verdict};
+use seatrial_source::{Digest, InputError};
+use serde_json::{Map, Value};
+
+#[derive(Default)]
+pub(crate) struct Judgement {
+    /// What was looked at. An aspect of an item that no judge claims is *not judged*.
+    pub(crate) claims: Vec<(ItemId, Aspect)>,
+    pub(crate) findings: Vec<Finding>,
+    /// Input that could not be used. It is bad usage if the user named it, and else a *cannot tell*.
+    pub(crate) errors: Vec<InputError>,
+    /// What was judged, in words, such as `Ingress shop/web`.
+    pub(crate) judged: Vec<String>,
+    pub(crate) context: Vec<String>,
+    pub(crate) tables: Vec<Table>,
+    /// More fields for the JSON object.
+    pub(crate) fields: Map<String, Value>,
+    pub(crate) controllers: Vec<Controller>,
+}
+
+/// One installation of a controller.
+pub(crate) struct Controller {
+    pub(crate) name: &'static str,
+    pub(crate) release: Option<String>,
+    pub(crate) role: Option<String>,
+    /// Whether its calls were played under a policy. If not, it cannot pass.
+    pub(crate) was_played: bool,
+    /// Whether it gets its role, and that role serves it and its workloads.
+    pub(crate) findings: Vec<Finding>,
+    /// The items that say what it is and which role it gets.
+    pub(crate) rests_on: Vec<ItemId>,
+    /// What `findings` come to, once they are settled.
+    pub(crate) verdict: Verdict,
+}
+
+impl Judgement {
+    /// Records that something was judged.
+    pub(crate) fn subject(&mut self, name: impl Into<String>) {
+        self.judged.push(name.into());
+    }
+
+    pub(crate) fn push(&mut self, finding: Finding) {
+        self.findings.push(finding);
+    }
+
+    pub(crate) fn extend(&mut self, findings: impl IntoIterator<Item = Finding>) {
+        self.findings.extend(findings);
+    }
+
+    /// Claims one aspect of every item that has it, and gives the digest of those items.
+    pub(crate) fn claim_all(&mut self, inputs: &Inputs, aspect: Aspect) -> Option<Digest> {
+        let items = || inputs.items.iter().filter(|item| item.has(aspect));
+        self.claims.extend(items().map(|item| (item.id(), aspect)));
+        digest_of_all(items().map(|item| item.digest))
+    }
+
+    /// Says what each finding so far depends on, unless it says so itself.
+    pub(crate) fn depends_on(&mut self, basis: Option<Digest>) {
+        self.findings.iter_mut().for_each(|finding| finding.basis = finding.basis.or(basis));
+    }
+
+    /// The value, with bad input noted in place of one.
+    pub(crate) fn ok<T>(&mut self, result: Result<T, Vec<InputError>>) -> Option<T> {
+        result.map_err(|errors| self.errors.extend(errors)).ok()
+    }
+
+    pub(crate) fn merge(&mut self, other: Self) {
+        let Self { claims, findings, errors, judged, context, tables, fields, controllers } = other;
+        self.claims.extend(claims);
+        self.findings.extend(findings);
+        self.errors.extend(errors);
+        self.judged.extend(judged);
+        self.context.extend(context);
+        self.tables.extend(tables);
+        self.fields.extend(fields);
+        self.controllers.extend(controllers);
+    }
+
+    /// Its own findings, and its controllers'.
+    pub(crate) fn all_findings(&self) -> impl Iterator<Item = &Finding> {
+        self.controllers.iter().flat_map(|controller| &controller.findings).chain(&self.findings)
+    }
+}

@@ -1,0 +1,38 @@
+//! Whether whoever applies the files may: Terraform's Kubernetes providers on an AKS cluster, and the user of `--as`.
+
+mod arguments;
+mod assignments;
+mod cluster;
+mod credential;
+mod helm;
+mod identity;
+mod manifests;
+mod play;
+mod providers;
+mod server;
+mod subjects;
+
+use seatrial_inputs::{Aspect, digest_of_all};
+
+use crate::environment::Environment;
+use crate::judgement::Judgement;
+
+pub(crate) fn check(environment: &Environment) -> Judgement {
+    let Environment { inputs, options, .. } = environment;
+    let mut judgement = Judgement::default();
+    for check in [manifests::check, providers::check] {
+        let outcome = check(inputs, options, &mut judgement);
+        judgement.ok(outcome);
+    }
+    let subjects = std::collections::HashSet::<_>::from_iter(judgement.judged.iter().map(String::as_str));
+    let played = Vec::from_iter(inputs.items.iter().filter(|item| subjects.contains(item.name.as_str())));
+    judgement
+        .claims
+        .extend(played.iter().filter(|item| item.kind == cluster::KIND).map(|item| (item.id(), Aspect::Other)));
+    let rights = inputs
+        .items
+        .iter()
+        .filter(|item| item.has(Aspect::Rbac) || ["azure", "provider"].iter().any(|it| item.kind.starts_with(it)));
+    judgement.depends_on(digest_of_all(rights.chain(played).map(|item| item.digest)));
+    judgement
+}

@@ -1,0 +1,206 @@
+//! What a change does to each installation: what it loses, the order of a roll-out, and which gains its release needs.
+
+use seatrial_iam::{Policy, PolicyKind, PolicySet};
+use seatrial_inputs::{Aspect, NamedPolicy};
+use seatrial_provision::controller::Release;
+use seatrial_report::{Finding, Severity};
+use seatrial_source::Span;
+
+use super::chart_versions::release_of_chart;
+use super::check::plays;
+use super::installation::{Installation, NAME};
+use super::played::{Played, play};
+use super::role::{reads_load_balancers, resembles};
+use super::upstream::{upstream_policy, why_needed};
+use super::{find, least};
+use crate::environment::Environment;
+use crate::judgement::Judgement;
+use crate::options::CheckOptions;
+use crate::pair::Pair;
+use crate::sides::{Both, join_renamed, matched};
+
+/// The installations of both sides of one environment, each played on its own side.
+pub(crate) struct Controllers<'a> {
+    environments: Both<&'a Environment<'a>>,
+    played: Both<Vec<Played<'a>>>,
+}
+
+/// Findings under a release that runs on the other side of the change for a while.
+pub(crate) struct RollOut {
+    pub(crate) from: String,
+    pub(crate) to: String,
+    /// The old release on the new side, and the new release on the old side.
+    pub(crate) lagging: Vec<Finding>,
+    pub(crate) leading: Vec<Finding>,
+}
+
+/// What a controller's new release needs of its own policies.
+pub(crate) struct Needs {
+    pub(crate) release: String,
+    pub(crate) sets: Vec<PolicySet>,
+    /// Why upstream grants an action.
+    pub(crate) why: Box<dyn Fn(&str) -> Option<String>>,
+}
+
+/// A release that is named for one side stands for the other too, unless that has one of its own.
+pub(crate) fn align(inputs: Both<&seatrial_inputs::Inputs>, options: Both<&mut CheckOptions>) {
+    let [old, new] = options;
+    let has_own = |side: usize, options: &CheckOptions| {
+        find::installations(inputs[side], &options.controller)
+            .is_ok_and(|all| all.iter().any(|it| it.release.is_some()))
+    };
+    match (has_own(0, old), has_own(1, new)) {
+        (false, _) => old.controller.controller.clone_from(&new.controller.controller),
+        (true, false) => new.controller.controller.clone_from(&old.controller.controller),
+        (true, true) => {}
+    }
+}
+
+impl<'a> Controllers<'a> {
+    /// With each side's judgement. Without `is_deployed` there are none.
+    pub(crate) fn new(environments: Both<&'a Environment<'a>>, is_deployed: bool) -> (Self, Both<Judgement>) {
+        let mut judgements = Both::<Judgement>::default();
+        let played = [0, 1].map(|side| {
+            let mut all = if is_deployed { plays(environments[side], &mut judgements[side]) } else { Vec::new() };
+            all.iter_mut().for_each(|played| judgements[side].merge(std::mem::take(&mut played.judgement)));
+            all
+        });
+        (Self { environments, played }, judgements)
+    }
+
+    fn pairs(&self) -> Vec<Both<Option<&Played<'a>>>> {
+        let mut pairs = matched(self.played.each_ref(), |it| &it.installation.title, |_| "".as_ref());
+        join_renamed(&mut pairs, |_, _| true);
+        pairs
+    }
+
+    pub(crate) fn roll_outs(&self) -> Vec<RollOut> {
+        let findings = |side: usize, own: &Played, other: &Played| {
+            let Installation { release, args, args_span, findings, .. } = other.installation.clone();
+            // A release comes with its arguments, which the other release may not know.
+            let installation = Installation { release, args, args_span, findings, ..own.installation.clone() };
+            let Environment { inputs, options, .. } = self.environments[side];
+            play(inputs, installation, options).judgement.all_findings().cloned().collect()
+        };
+        let roll_out = |[old, new]: Both<Option<&Played>>| {
+            let (old, new) = old.zip(new)?;
+            let (from, to) = old.installation.release.zip(new.installation.release).filter(|(from, to)| from != to)?;
+            Some(RollOut {
+                from: from.to_string(),
+                to: to.to_string(),
+                lagging: findings(1, new, old),
+                leading: findings(0, old, new),
+            })
+        };
+        self.pairs().into_iter().filter_map(roll_out).collect()
+    }
+
+    /// What an installation had, and `check` alone cannot miss: it may always have been elsewhere.
+    pub(crate) fn losses(&self) -> Vec<Finding> {
+        let [old, new] = self.environments.map(|environment| &environment.inputs);
+        let lost = |what: &str, span: Option<&Span>| {
+            let finding =
+                Finding::new("controller-broken", Severity::Error, format!("the controller loses {what}")).key(what);
+            let finding = finding.help("put it back, or remove the controller and its workloads in the same change");
+            span.into_iter().fold(finding, |finding, span| finding.at(span, "it had this before the change"))
+        };
+        let mut findings = Vec::new();
+        let hides_something =
+            new.items.iter().any(|item| item.unread.is_some() && old.items.iter().all(|own| own.digest != item.digest));
+        for (was, is) in self.pairs().into_iter().filter_map(|[was, is]| was.zip(is)).filter(|_| !hides_something) {
+            let had_role = was.link.as_ref().filter(|link| !link.is_given);
+            let lost_link = was.installation.account.as_ref().and_then(|it| it.role()).is_some()
+                || had_role.is_some_and(|it| it.association.is_some());
+            let has_link =
+                is.installation.account.as_ref().is_none_or(|it| it.annotations.is_none() || it.role().is_some())
+                    || is.link.as_ref().is_some_and(|it| it.association.is_some() || it.is_given);
+            if had_role.is_some() && is.lacks_role || lost_link && !has_link && is.link.is_some() {
+                findings.push(lost("its role", was.role().map(|role| &role.span).or(was.installation.span())));
+            }
+            if was.provider.is_some() && is.needs_provider && is.provider.is_none() {
+                findings.push(lost("the OIDC provider that its role trusts", was.provider.as_ref()));
+            }
+            if was.has_rbac && !is.has_rbac {
+                findings.push(lost("its Kubernetes rights", None));
+            }
+        }
+        let is_taken =
+            |side: usize, name: &String| self.played[side].iter().any(|played| played.workloads.contains(name));
+        let is_known = self.played[1].iter().all(|played| played.setup.is_some()) && !hides_something;
+        for item in new.items.iter().filter(|item| is_known && item.has(Aspect::Workload)) {
+            let is_kept = || old.items.iter().any(|own| own.name == item.name && own.digest == item.digest);
+            if is_taken(0, &item.name) && !is_taken(1, &item.name) && is_kept() {
+                let finding = Finding::new(
+                    "controller-broken",
+                    Severity::Error,
+                    "no controller reconciles this workload any more",
+                );
+                findings.push(
+                    finding
+                        .at(item.body.at(&["metadata", "name"]).map_or(&item.span, |it| &it.span), "")
+                        .object(&item.name),
+                );
+            }
+        }
+        findings
+    }
+
+    /// The installation whose own policies these are. `gained` is where the pair's gains are written.
+    fn owner(&self, pair: &Pair, gained: &[&Span]) -> Option<&Played<'a>> {
+        let is_own = |played: &&Played| {
+            let Some(link) = played.link.as_ref().filter(|_| !pair.trust) else { return false };
+            if let Some((own, role)) = link.role.zip(pair.role.as_ref()) {
+                return own.name == *role;
+            }
+            let policies = || link.role.iter().flat_map(|role| &role.policies).chain(&link.loose);
+            // By text, since `--policy` may spell a path otherwise than a walk does.
+            let holds = |policy: &NamedPolicy, span: &Span| policy.span().file().text() == span.file().text();
+            // Unless they were named, every loose policy was played as the controller's, whoever it is for.
+            let is_meant = |policy: &&NamedPolicy| link.is_given || link.loose.len() <= 1 || resembles(policy);
+            let is_alone = pair.role.is_none() || self.environments[1].inputs.roles.len() <= 1;
+            is_alone
+                && gained.iter().all(|span| policies().filter(is_meant).any(|policy| holds(policy, span)))
+                && (pair.role.is_some()
+                    || pair.written[1].iter().all(|own| policies().any(|it| it.digest() == own.digest())))
+        };
+        self.played[1].iter().find(is_own)
+    }
+
+    /// Upstream's policy for the release; and if that is not enough, the least policy for the workloads.
+    pub(crate) fn needs(&self, pair: &Pair, gained: &[&Span]) -> Option<Needs> {
+        let setup = self.owner(pair, gained)?.setup.as_ref()?;
+        let release = setup.settings.release();
+        let mut sets = vec![PolicySet::from(upstream_policy(release, Some(&setup.location.region)))];
+        if !crate::access::beyond(&pair.new, &[&pair.old, &sets[0]]).gained.is_empty() {
+            let least = least::under(setup, &self.environments[1].inputs).policy;
+            // Workloads that need nothing give a policy with no statement, which does not parse and excuses nothing.
+            sets.extend(
+                Policy::from_json("the least policy", least.to_string(), PolicyKind::Identity).map(PolicySet::from),
+            );
+        }
+        Some(Needs { release: release.to_string(), sets, why: Box::new(move |action| why_needed(action, release)) })
+    }
+
+    /// Whether a controller may feel what a pair loses: they are its policies, or nothing says which those are.
+    pub(crate) fn may_feel(&self, pair: &Pair) -> bool {
+        let is_its = |played: &Played| match played.link.as_ref().and_then(|link| link.role) {
+            Some(role) => {
+                pair.role.as_ref() == Some(&role.name)
+                    || pair.role.is_none() && pair.written[0].iter().any(|it| it.kind == PolicyKind::Scp)
+            }
+            None => reads_load_balancers(&pair.old),
+        };
+        if self.played[1].is_empty() { reads_load_balancers(&pair.old) } else { self.played[1].iter().any(is_its) }
+    }
+
+    /// Whether the release that a chart holds was named with an option, and played.
+    pub(crate) fn was_named(&self, chart: &str, version: &str) -> bool {
+        let named = find::named_release(&self.environments[1].options.controller).ok().flatten();
+        let series = |release: Release| release.to_string().rsplit_once('.').map(|(series, _)| series.to_owned());
+        chart == NAME && named.zip(release_of_chart(version)).is_some_and(|(named, held)| series(named) == series(held))
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.played[1].iter().all(|played| played.setup.is_none())
+    }
+}

@@ -1,0 +1,59 @@
+//! `iam least`: the least policy for a set of workloads.
+
+use seatrial_inputs::Inputs;
+use seatrial_report::Report;
+use seatrial_source::InputError;
+use serde_json::{Value, json};
+
+use super::doubts::doubts;
+use super::setup::Setup;
+use super::statements::Statements;
+use super::survey::survey;
+use super::what_if::pods_off_instances;
+use super::whereabouts::Whereabouts;
+use super::{find, role};
+use crate::coverage::all_unread;
+use crate::options::ControllerOptions;
+
+/// The characters that a customer managed policy may have.
+const QUOTA: usize = 6144;
+
+/// A policy, and what keeps it from being the whole answer.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Least {
+    pub policy: Value,
+    /// If its verdict is no pass, some calls were not played, and the policy may lack them.
+    pub report: Report,
+}
+
+/// Allows exactly what `check` would judge for these workloads, the checks that AWS only may make included.
+///
+/// # Errors
+/// When the release is not known, or the controller would not start.
+pub fn least(inputs: &Inputs, options: &ControllerOptions) -> Result<Least, Vec<InputError>> {
+    let (installation, release) = find::only(inputs, options)?;
+    let role = role::link(inputs, &installation, options)?.ok().and_then(|link| link.role);
+    let whereabouts = Whereabouts::new(inputs, &installation, role, options)?;
+    let setup = Setup::new(inputs, &installation, release, &whereabouts, options)?;
+    let mut least = under(&setup, inputs);
+    least.report.findings.splice(..0, [all_unread(inputs), doubts(&setup, &installation)].concat());
+    Ok(least)
+}
+
+pub(super) fn under(setup: &Setup, inputs: &Inputs) -> Least {
+    let mut survey = survey(setup, inputs, true);
+    if let Some((apart, _)) = pods_off_instances(setup, inputs) {
+        survey.asked.merge(super::survey::survey(&apart, inputs, true).asked);
+    }
+    let document = |asked: &Statements| json!({"Version": "2012-10-17", "Statement": asked.to_json()});
+    for shorten in [Statements::forget_names, Statements::forget_types] {
+        if document(&survey.asked).to_string().len() > QUOTA {
+            shorten(&mut survey.asked);
+        }
+    }
+    let mut report = Report::new(survey.findings);
+    report.judged = survey.judged;
+    report.context.push(setup.describe());
+    Least { policy: document(&survey.asked), report }
+}

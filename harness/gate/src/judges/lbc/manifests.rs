@@ -1,0 +1,173 @@
+//! The objects that the controller reads, as plain JSON that still knows where it was written.
+
+use std::sync::Arc;
+
+use seatrial_inputs::{Inputs, Object};
+use seatrial_provision::controller::{Fields, Remark, RemarkKind, Settings, to_current_version};
+use seatrial_provision::port::Location;
+use seatrial_report::{Finding, Severity};
+use seatrial_source::{Node, Span};
+use serde_json::Value;
+
+use super::stand_ins;
+use crate::symbols::mentions;
+
+#[derive(Clone)]
+pub(super) struct Manifest<'a> {
+    pub(super) json: Arc<Value>,
+    /// Absent for an object that the inputs only name.
+    pub(super) source: Option<&'a Object>,
+}
+
+impl<'a> Manifest<'a> {
+    pub(super) fn made_up(json: Value) -> Self {
+        Self { json: Arc::new(json), source: None }
+    }
+
+    pub(super) fn kind(&self) -> &str {
+        self.json["kind"].text()
+    }
+
+    pub(super) fn is(&self, kind: &str, namespace: &str, name: &str) -> bool {
+        self.kind() == kind && self.json.name() == name && self.json.namespace() == namespace
+    }
+
+    /// `Ingress shop/web`.
+    pub(super) fn title(&self) -> String {
+        match self.json.namespace() {
+            "" => format!("{} {}", self.kind(), self.json.name()),
+            _ => format!("{} {}", self.kind(), self.json.key()),
+        }
+    }
+
+    /// The key at a path, with its value if that is short.
+    pub(super) fn field(&self, path: &[&str]) -> Option<Span> {
+        let (last, parents) = path.split_last()?;
+        let entry = self.source?.node.at(parents)?.entry(last)?;
+        let whole = entry.key.span.to(&entry.value.span);
+        let one_line = entry.value.as_str().is_some() && !whole.file().text()[whole.range()].contains('\n');
+        Some(if one_line { whole } else { entry.key.span.clone() })
+    }
+
+    /// That field, or else the object's name.
+    pub(super) fn place(&self, path: &[&str]) -> Option<Span> {
+        self.field(path).or_else(|| self.field(&["metadata", "name"])).or_else(|| Some(self.source?.span().clone()))
+    }
+
+    /// Makes a finding be about this object.
+    pub(super) fn about(&self, finding: Finding, path: &[&str]) -> Finding {
+        let finding = finding.object(self.title());
+        match self.place(path) {
+            Some(span) => finding.at(&span, ""),
+            None => finding,
+        }
+    }
+
+    pub(super) fn remark(&self, remark: &Remark) -> Finding {
+        let path: Vec<_> = remark.path.iter().map(String::as_str).collect();
+        let finding = |rule, severity| {
+            Finding::new(rule, severity, &remark.message).key(path.last().copied().unwrap_or_default())
+        };
+        let finding = match remark.kind {
+            RemarkKind::IgnoredSetting => finding("ignored-setting", Severity::Warning),
+            RemarkKind::IgnoredAllowList => finding("ignored-allow-list", Severity::Error)
+                .note("the controller would report success, and the list would keep nobody out")
+                .help("mend what the message names, or remove the list and enforce it elsewhere"),
+            RemarkKind::LoggedFailure => {
+                finding("reconcile-failed", Severity::Error).note("no event would show it, only the controller's log")
+            }
+            _ => finding("unmodelled", Severity::Unknown).note("the calls that it causes were not judged"),
+        };
+        self.about(finding, &path)
+    }
+}
+
+/// The objects of the kinds that the controller reads, and a finding for each that is not wholly known.
+pub(super) fn read<'a>(
+    objects: impl IntoIterator<Item = &'a Object>,
+    settings: &Settings,
+    location: &Location,
+) -> (Vec<Manifest<'a>>, Vec<Finding>) {
+    // A chart's output often names no namespace, and is then installed where the controller looks.
+    let default_namespace = settings.given("watch-namespace").unwrap_or("default");
+    let (mut manifests, mut unknown) = (Vec::new(), Vec::new());
+    for object in objects {
+        let namespaced = match (object.group(), object.kind()) {
+            ("networking.k8s.io" | "extensions", "Ingress")
+            | ("", "Service")
+            | ("elbv2.k8s.aws", "TargetGroupBinding") => true,
+            ("networking.k8s.io", "IngressClass") | ("elbv2.k8s.aws", "IngressClassParams") | ("", "Namespace") => {
+                false
+            }
+            _ => continue,
+        };
+        let filled = stand_ins::filled(&object.node, settings, location);
+        match to_json(object, filled.as_ref().unwrap_or(&object.node), namespaced.then_some(default_namespace)) {
+            Ok(json) => manifests.push(Manifest { json: Arc::new(json), source: Some(object) }),
+            // Only a load balancer or a backend is ever read, and a backend that is left out is taken to exist.
+            Err(_) if object.kind() == "Namespace" || is_only_a_backend(object) => {}
+            Err(finding) => unknown.push(finding.object(object.to_string())),
+        }
+    }
+    (manifests, unknown)
+}
+
+fn is_only_a_backend(object: &Object) -> bool {
+    let kind = object.node.at(&["spec", "type"]);
+    object.kind() == "Service"
+        && kind.is_none_or(|kind| kind.as_str().is_some_and(|kind| kind != "LoadBalancer"))
+        && !object.node.at(&["metadata", "annotations"]).is_some_and(|it| mentions(it, "alb.ingress."))
+}
+
+/// As it would be sent to a server: without what a server filled in when it was last there.
+fn to_json(object: &Object, node: &Node, default_namespace: Option<&str>) -> Result<Value, Box<Finding>> {
+    let json = |path: &[&str]| {
+        let read = node.at(path).map_or(Ok(Value::Null), Node::to_json);
+        read.map_err(|error| Box::new(Finding::from_input_error("unknown-value", Severity::Unknown, &error)))
+    };
+    let mut metadata = serde_json::Map::new();
+    for key in ["name", "labels", "annotations"] {
+        metadata.extend(Some((key.to_owned(), json(&["metadata", key])?)).filter(|(_, value)| !value.is_null()));
+    }
+    if let Some(default) = default_namespace {
+        let namespace = json(&["metadata", "namespace"])?;
+        metadata.insert("namespace".into(), if namespace.text().is_empty() { default.into() } else { namespace });
+    }
+    let mut value = serde_json::json!({"apiVersion": object.api_version(), "kind": object.kind()});
+    value["metadata"] = metadata.into();
+    // What is edited later must be an object, whatever was written.
+    value["spec"] = Some(json(&["spec"])?).filter(Value::is_object).unwrap_or_else(|| serde_json::json!({}));
+    to_current_version(&mut value);
+    Ok(value)
+}
+
+/// The controller's objects that the model does not play: the Gateway API, and Global Accelerator.
+pub(super) fn unmodelled(inputs: &Inputs) -> Vec<Finding> {
+    const GATEWAY_API: &str = "gateway.networking.k8s.io";
+    let text = |object: &'_ Object, key: &str| object.node.at(&["spec", key]).and_then(Node::as_str).map(str::to_owned);
+    let of_kind = |kind: &'static str| inputs.objects.iter().filter(move |object| object.is(GATEWAY_API, kind));
+    let others: Vec<_> = of_kind("GatewayClass")
+        .filter(|class| text(class, "controllerName").is_some_and(|name| !name.starts_with("gateway.k8s.aws/")))
+        .map(Object::name)
+        .collect();
+    let foreign =
+        |gateway: &Object| text(gateway, "gatewayClassName").is_some_and(|class| others.contains(&class.as_str()));
+    let all_foreign = of_kind("Gateway").next().is_some() && of_kind("Gateway").all(foreign);
+    let ours = |object: &&Object| match (object.group(), object.kind()) {
+        (GATEWAY_API, "Gateway") => !foreign(object),
+        (GATEWAY_API, "GatewayClass") => !others.contains(&object.name()),
+        (GATEWAY_API, _) => !all_foreign,
+        (group, _) => matches!(group, "gateway.k8s.aws" | "aga.k8s.aws"),
+    };
+    let finding = |object: &Object| {
+        Finding::new(
+            "unmodelled",
+            Severity::Unknown,
+            format!("the kind `{}` of `{}` is not modelled", object.kind(), object.group()),
+        )
+        .at(&object.node.get("kind").unwrap_or(&object.node).span, "")
+        .note("the calls that it causes were not judged")
+        .object(object.to_string())
+    };
+    inputs.objects.iter().filter(ours).map(finding).collect()
+}

@@ -1,0 +1,46 @@
+//! The AWS Load Balancer Controller: each installation, its way to a role, and its calls played under that role.
+
+mod bound;
+mod causes;
+mod change;
+mod chart;
+mod chart_versions;
+mod check;
+mod denials;
+mod deployment;
+mod doubts;
+mod feature_table;
+mod features;
+mod find;
+mod installation;
+mod least;
+mod life;
+mod manifests;
+mod named;
+mod not_taken;
+mod oidc;
+mod outcome;
+mod partitions;
+mod played;
+mod rbac;
+mod role;
+mod setup;
+mod stage;
+mod stand_ins;
+mod statements;
+mod subnets;
+mod supports;
+mod survey;
+mod trace;
+mod trust;
+mod upstream;
+mod what_if;
+mod whereabouts;
+mod workloads;
+
+pub(crate) use change::{Controllers, RollOut, align};
+pub use chart_versions::release_of_chart;
+pub(crate) use check::check;
+pub use least::{Least, least};
+pub use trace::{Trace, TracedCall, TracedStep, trace};
+pub use upstream::{built_in_policy, upstream_policy};

@@ -1,0 +1,68 @@
+//! What one play shows, once its calls are summed up.
+
+use seatrial_provision::controller::{Remark, RemarkKind};
+use seatrial_report::{Finding, Severity};
+
+use super::denials::{Gap, gaps};
+use super::life::{Halt, Play, Played, Step};
+use super::statements::Statements;
+use super::workloads::Workload;
+
+pub(super) struct Outcome<'a> {
+    pub(super) gaps: Vec<Gap<'a>>,
+    /// What went wrong although every call was let through.
+    pub(super) findings: Vec<Finding>,
+    pub(super) ignores_something: bool,
+    /// All that it asked for, if that was wanted.
+    pub(super) asked: Statements,
+}
+
+impl<'a> Outcome<'a> {
+    pub(super) fn of(play: Play<'a>, gathers_statements: bool) -> Self {
+        let played = play.run();
+        let mut asked = Statements::default();
+        if gathers_statements {
+            let checks = played.calls.iter().flat_map(|(_, call)| &call.checks);
+            checks.for_each(|check| asked.allow(check, play.workload, play.setup));
+        }
+        let ignores_something = played.remarks.iter().any(|remark| remark.kind == RemarkKind::IgnoredSetting);
+        Self { gaps: gaps(play, &played), findings: findings(play.workload, &played), ignores_something, asked }
+    }
+}
+
+fn findings(workload: &Workload, played: &Played) -> Vec<Finding> {
+    let Some(first) = workload.members.first() else { return Vec::new() };
+    let find = |kind: &str, namespace: &str, name: &str| {
+        workload.all().find(|manifest| manifest.is(kind, namespace, name)).unwrap_or(first)
+    };
+    let remark = |remark: &Remark| find(&remark.object_kind, &remark.namespace, &remark.name).remark(remark);
+    let mut findings: Vec<_> = played.remarks.iter().map(remark).collect();
+    findings.dedup();
+    let Some((step, halt)) = &played.halt else { return findings };
+    let failed = |message: &str| Finding::new("reconcile-failed", Severity::Error, message.replace("\n\t", " "));
+    let mut finding = match halt {
+        Halt::Logged(logged) => remark(logged),
+        Halt::Event(event) => {
+            let why = event.message.split_once(" due to ").map_or(event.message.as_str(), |(_, why)| why);
+            // Any member of a group gets the event, and the words name the one at fault.
+            let blamed = workload.members.iter().find(|member| {
+                why.starts_with(&format!("ingress: {}: ", member.title().trim_start_matches("Ingress ")))
+            });
+            let why = if blamed.is_some() { why.splitn(3, ": ").last().unwrap_or(why) } else { why };
+            let finding = failed(why)
+                .note(format!("the {} would report `{}`, whatever the policy allows", event.kind, event.reason))
+                .key(event.reason);
+            blamed.unwrap_or_else(|| find(&event.kind, &event.namespace, &event.name)).about(finding, &[])
+        }
+        Halt::Rejected(title, why) => {
+            let manifest = workload.all().find(|manifest| Some(manifest.title()) == *title).unwrap_or(first);
+            manifest.about(Finding::new("invalid-manifest", Severity::Error, why), &[])
+        }
+    };
+    if !matches!(step, Step::Create) {
+        (finding.rule, finding.severity) = ("life-not-played", Severity::Unknown);
+        finding.message = format!("the play stopped {}: {}", step.occasion(), finding.message);
+    }
+    findings.push(finding.note("the calls that would follow were not judged"));
+    findings
+}

@@ -1,0 +1,7 @@
+//! The controller's own Kubernetes rights.
+
+mod check;
+mod needs;
+mod oidc;
+
+pub(super) use check::check;

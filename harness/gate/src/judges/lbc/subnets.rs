@@ -1,0 +1,50 @@
+//! Whether the VPC's subnets carry role tags, as far as the files show.
+
+use seatrial_inputs::{Inputs, Item};
+use seatrial_source::{Meaning, Node};
+
+use crate::options::Subnets;
+use crate::symbols::{self, mentions};
+
+const PUBLIC: &str = "kubernetes.io/role/elb";
+const INTERNAL: &str = "kubernetes.io/role/internal-elb";
+
+pub(super) fn declared(inputs: &Inputs) -> Option<Subnets> {
+    let tagging = || {
+        inputs.items.iter().filter(|item| {
+            ["AWS::EC2::Subnet", "aws_ec2_tag", "aws_subnet", Item::MODULE].contains(&item.kind.as_str())
+        })
+    };
+    let has = |tag| tagging().any(|item| mentions(&item.body, tag));
+    // eksctl tags the subnets of a VPC that it makes.
+    let is_eksctls = inputs
+        .items_of("ClusterConfig.eksctl.io")
+        .any(|it| it.body.at(&["vpc", "subnets"]).or(it.body.at(&["vpc", "id"])).is_none());
+    let balancers = inputs.objects.iter().filter(|object| {
+        object.kind() == "Ingress" || object.node.at(&["spec", "type"]).and_then(Node::as_str) == Some("LoadBalancer")
+    });
+    let faces_internet = Vec::from_iter(balancers.map(|object| mentions(&object.node, "internet-facing")));
+    // The stand-ins face the internet.
+    let needed = |tag, facing| faces_internet.contains(&facing) || faces_internet.is_empty() && tag == PUBLIC;
+    if is_eksctls
+        || [(PUBLIC, true), (INTERNAL, false)].into_iter().all(|(tag, facing)| !needed(tag, facing) || has(tag))
+    {
+        return Some(Subnets::Tagged);
+    }
+    // Only the cluster's own subnets say anything, and only if all of their tags are in sight.
+    let used = Vec::from_iter(
+        inputs.items_of("aws_eks_cluster").filter_map(|it| it.body.get("vpc_config")).flat_map(symbols::within),
+    );
+    let is_used = |subnet: &Item| {
+        used.iter().any(|it| matches!(it.meaning(), Meaning::Attribute { address, .. } if *address == subnet.name))
+    };
+    let is_in_sight = |subnet: &Item| {
+        subnet
+            .body
+            .get("tags")
+            .is_none_or(|tags| tags.as_map().is_some_and(|all| all.iter().all(|it| it.key.as_str().is_some())))
+    };
+    let subnets = || inputs.items_of("aws_subnet");
+    let is_bare = !has(PUBLIC) && !has(INTERNAL) && subnets().any(is_used) && subnets().all(is_in_sight);
+    (is_bare && !faces_internet.is_empty()).then_some(Subnets::Untagged)
+}

@@ -1,0 +1,194 @@
+//! Plays every workload, and gathers what they need and lack. `check` and `iam least` both start here.
+
+use std::collections::{BTreeSet, HashSet};
+
+use rayon::prelude::*;
+use seatrial_inputs::Inputs;
+use seatrial_provision::controller::review;
+use seatrial_report::{Finding, Severity};
+
+use super::denials::{Gap, Symptoms};
+use super::feature_table::{Absent, FeatureTable};
+use super::features::{self, Feature};
+use super::life::{LIFE, Play, Step};
+use super::manifests::{self, Manifest};
+use super::outcome::Outcome;
+use super::setup::Setup;
+use super::statements::Statements;
+use super::workloads::{Workload, sort};
+
+#[derive(Default)]
+pub(super) struct Survey {
+    pub(super) judged: Vec<String>,
+    pub(super) findings: Vec<Finding>,
+    /// Only when the inputs hold no workload, and stand-ins were played.
+    pub(super) features: Option<FeatureTable>,
+    /// All that the plays asked for, if that was wanted.
+    pub(super) asked: Statements,
+    /// The calls that would stop a workload if they were denied, and are not surely allowed.
+    pub(super) refused: BTreeSet<Refused>,
+}
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Refused {
+    pub(super) action: String,
+    pub(super) surely: bool,
+}
+
+struct Surveyor<'a> {
+    setup: &'a Setup,
+    gathers_statements: bool,
+}
+
+/// A workload's life, and what else it would lack in a VPC without role tags.
+struct Life<'a> {
+    outcome: Outcome<'a>,
+    if_untagged: Vec<Gap<'a>>,
+}
+
+pub(super) fn survey(setup: &Setup, inputs: &Inputs, gathers_statements: bool) -> Survey {
+    let surveyor = Surveyor { setup, gathers_statements };
+    let (manifests, unknown) =
+        manifests::read(inputs.objects.iter().chain(&setup.classes), &setup.settings, &setup.location);
+    let (workloads, not_taken) = sort(&setup.settings, &manifests, setup.has_service_webhook);
+    let mut survey =
+        Survey { findings: [unknown, manifests::unmodelled(inputs), not_taken].concat(), ..Survey::default() };
+    if !workloads.is_empty() {
+        survey.add_lives(&workloads, surveyor.lives(&workloads), &mut Symptoms::default());
+        survey.findings.extend(reviews(setup, &workloads));
+    } else if setup.policies.is_some() || gathers_statements {
+        surveyor.stand_ins(&mut survey);
+    }
+    survey
+}
+
+impl Survey {
+    fn add_lives(&mut self, workloads: &[Workload], lives: Vec<Life>, symptoms: &mut Symptoms) {
+        for (workload, Life { outcome, if_untagged }) in workloads.iter().zip(lives) {
+            self.judged.extend(workload.members.iter().map(Manifest::title));
+            self.findings.extend(outcome.gaps.iter().map(|gap| gap.finding(symptoms)));
+            self.findings.extend(if_untagged.iter().map(|gap| only_if_untagged(gap.finding(symptoms), gap)));
+            self.findings.extend(outcome.findings);
+            let denied = outcome.gaps.iter().filter(|gap| gap.is_fatal());
+            self.refused.extend(
+                denied.map(|gap| Refused {
+                    action: gap.check.action.to_string(),
+                    surely: gap.check.decision.is_denied(),
+                }),
+            );
+            self.asked.merge(outcome.asked);
+        }
+    }
+}
+
+/// Each object is reviewed once, however many workloads it serves.
+fn reviews(setup: &Setup, workloads: &[Workload]) -> Vec<Finding> {
+    let mut seen = HashSet::new();
+    let written = workloads
+        .iter()
+        .flat_map(Workload::all)
+        .filter(|manifest| manifest.source.is_some_and(|source| seen.insert(std::ptr::from_ref(source))));
+    written
+        .flat_map(|manifest| review(&setup.settings, &manifest.json).into_iter().map(|remark| manifest.remark(&remark)))
+        .collect()
+}
+
+fn beyond<'a>(mut gaps: Vec<Gap<'a>>, known: &[Gap]) -> Vec<Gap<'a>> {
+    gaps.retain(|gap| !known.iter().any(|other| other.check.action == gap.check.action));
+    gaps
+}
+
+fn only_if_untagged(mut finding: Finding, gap: &Gap) -> Finding {
+    if gap.unread_policies().is_some() {
+        return finding;
+    }
+    finding.rule = "iam-undecided";
+    finding.severity = finding.severity.min(Severity::Unknown);
+    finding.message = format!("`{}` is not allowed, and is needed if the subnets carry no role tag", gap.check.action);
+    finding.help.insert(0, "say which it is with `--subnets tagged` or `--subnets untagged`".into());
+    finding
+}
+
+impl<'a> Surveyor<'a> {
+    fn play<'w>(&self, workload: &'w Workload<'w>, steps: &'w [Step], tagged_subnets: bool) -> Outcome<'w>
+    where
+        'a: 'w,
+    {
+        Outcome::of(Play { setup: self.setup, workload, steps, tagged_subnets }, self.gathers_statements)
+    }
+
+    fn lives(&self, workloads: &'a [Workload<'a>]) -> Vec<Life<'a>> {
+        let also_untagged = self.untagged_subnets_matter();
+        let life = |workload| {
+            let mut outcome = self.play(workload, &LIFE, self.setup.plan.tagged_subnets);
+            let mut if_untagged = Vec::new();
+            if also_untagged {
+                let other = self.play(workload, &LIFE[..1], false);
+                outcome.asked.merge(other.asked);
+                if_untagged = beyond(other.gaps, &outcome.gaps);
+            }
+            Life { outcome, if_untagged }
+        };
+        workloads.par_iter().map(life).collect()
+    }
+
+    /// Whether each workload must be created a second time, in a VPC without role tags. One plain ALB shows that.
+    fn untagged_subnets_matter(&self) -> bool {
+        let lacks_more = |workload: &Workload| {
+            let gaps = self.play(workload, &LIFE[..1], false).gaps;
+            !gaps.is_empty() && !beyond(gaps, &self.play(workload, &LIFE[..1], true).gaps).is_empty()
+        };
+        self.setup.subnets.is_none()
+            && (self.gathers_statements || features::plain_alb(&self.setup.settings).iter().any(lacks_more))
+    }
+
+    /// Plays a plain ALB and NLB, and each optional feature.
+    fn stand_ins(&self, survey: &mut Survey) {
+        let settings = &self.setup.settings;
+        let (plain, optional) = (features::plain(settings), features::optional(settings, &self.setup.location));
+        let (lives, outcomes) = rayon::join(
+            || self.lives(&plain),
+            || optional.par_iter().map(|feature| self.feature(feature)).collect::<Vec<_>>(),
+        );
+        let mut table = FeatureTable::default();
+        let mut lacking = HashSet::new();
+        for (workload, Life { outcome, if_untagged }) in plain.iter().zip(&lives) {
+            let is_alb = workload.members.iter().any(|member| member.kind() == "Ingress");
+            table.plain(if is_alb { "a plain ALB" } else { "a plain NLB" }, &outcome.gaps);
+            lacking.extend(outcome.gaps.iter().chain(if_untagged).map(|gap| gap.check.action.clone()));
+        }
+        if let Some(life) = lives.iter().find(|life| !life.if_untagged.is_empty()) {
+            table.optional("subnets without role tags", Ok(&life.if_untagged));
+        }
+        let mut symptoms = Symptoms::default();
+        survey.add_lives(&plain, lives, &mut symptoms);
+        for (Feature { name, .. }, outcome) in optional.iter().zip(outcomes) {
+            table.optional(name, outcome.as_ref().map(|outcome| &outcome.gaps[..]).map_err(Clone::clone));
+            let Ok(outcome) = outcome else { continue };
+            // What the plain load balancers lack too is in the feature's row, and is no finding of its own.
+            for gap in outcome.gaps.iter().filter(|gap| !lacking.contains(&gap.check.action)) {
+                let mut finding = gap.finding(&mut symptoms).object(format!("feature: {name}"));
+                (finding.rule, finding.severity) = ("feature-denied", Severity::Warning);
+                finding.message = match gap.unread_policies() {
+                    Some(_) => "cannot tell whether the optional features would work".into(),
+                    None => format!("{name}: {}", finding.message),
+                };
+                survey.findings.push(finding);
+            }
+            survey.asked.merge(outcome.asked);
+        }
+        survey.features = Some(table);
+    }
+
+    fn feature(&self, feature: &'a Feature) -> Result<Outcome<'a>, Absent> {
+        if !review(&self.setup.settings, &feature.with_every_annotation()).is_empty() {
+            return Err(Absent::Release);
+        }
+        let outcome = self.play(&feature.workload, &feature.steps, true);
+        match outcome.findings.first() {
+            _ if outcome.ignores_something => Err(Absent::Flags),
+            Some(finding) => Err(Absent::Fails(finding.message.clone())),
+            None => Ok(outcome),
+        }
+    }
+}

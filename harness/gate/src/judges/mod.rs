@@ -1,0 +1,26 @@
+//! The judges. Each returns what it makes of one environment, and knows no other.
+
+pub(crate) mod applier;
+mod covers;
+pub(crate) mod lbc;
+pub(crate) mod network;
+pub(crate) mod policy;
+pub(crate) mod rbac;
+
+use crate::environment::Environment;
+use crate::judgement::Judgement;
+
+pub(crate) fn check(environment: &Environment) -> Judgement {
+    beside(environment, lbc::check(environment))
+}
+
+/// Adds what the other judges say to what was said of the controllers.
+pub(crate) fn beside(environment: &Environment, mut judgement: Judgement) -> Judgement {
+    judgement.merge(covers::check(environment));
+    let has_user = !judgement.controllers.is_empty() || !judgement.judged.is_empty();
+    judgement.merge(policy::check(environment, has_user));
+    for judge in [rbac::check, applier::check, network::check] {
+        judgement.merge(judge(environment));
+    }
+    judgement
+}

@@ -1,0 +1,33 @@
+//! Allow lists that lock everyone out, are ignored, or are refused.
+
+use seatrial_inputs::Aspect;
+use seatrial_network::service::ApiServer;
+
+use super::clusters::{Clusters, digest, finding, findings};
+use crate::environment::Environment;
+use crate::judgement::Judgement;
+use crate::options::CheckOptions;
+
+pub(crate) fn check(environment: &Environment) -> Judgement {
+    let (inputs, server) = (&environment.inputs, api_server(&environment.options));
+    let mut judgement = Judgement::default();
+    for exposure in Clusters::read(inputs, server, &mut judgement.errors).exposures() {
+        judgement.subject(&exposure.object);
+        judgement.extend(findings(exposure).map(|finding| finding.about(digest(exposure, inputs))));
+    }
+    judgement.claim_all(inputs, Aspect::Network);
+    for service in inputs.objects.iter().filter(|object| object.is("", "Service")) {
+        let Some(faults) = server.faults(&service.node) else { continue };
+        let name = service.to_string();
+        judgement.extend(faults.iter().map(|fault| finding(fault, &name).about(service.node.digest())));
+        judgement.claims.push((service.id(), Aspect::Workload));
+        judgement.subject(name);
+    }
+    judgement
+}
+
+/// A version that cannot be read is reported where RBAC is judged.
+fn api_server(options: &CheckOptions) -> ApiServer {
+    let minor = |version: &str| version.split(['.', '-', '+']).nth(1)?.parse().ok();
+    options.kubernetes_version.as_deref().and_then(minor).map(ApiServer::release).unwrap_or_default()
+}

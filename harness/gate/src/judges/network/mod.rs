@@ -1,0 +1,14 @@
+//! Who can reach the clusters and the load balancers among the inputs.
+
+mod aks;
+mod changes;
+mod clusters;
+mod definitions;
+mod faults;
+mod mermaid;
+mod reach;
+
+pub use aks::exposures as aks_exposures;
+pub(crate) use changes::compare;
+pub(crate) use faults::check;
+pub use reach::{Reach, reach};

@@ -1,0 +1,11 @@
+//! IAM policies by themselves: their faults, and what a change to them gains and loses.
+
+mod associations;
+mod lint;
+mod loose;
+mod pairing;
+mod pairs;
+mod roles;
+
+pub(crate) use self::lint::check;
+pub(crate) use self::pairs::{Paired, pairs};

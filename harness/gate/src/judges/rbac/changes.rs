@@ -1,0 +1,115 @@
+//! The RBAC side of `diff` and `gate`.
+
+use std::collections::HashSet;
+
+use seatrial_inputs::{Object, digest_of_all};
+use seatrial_rbac::{Loaded, User, Version};
+use seatrial_report::{Change, Comparison, Finding, Severity};
+use seatrial_source::{InputError, Node};
+
+use super::slices::{Slice, slices, twins};
+use crate::authorization::{in_doubt, load};
+use crate::environment::Environment;
+use crate::sides::Both;
+
+/// The faults of malformed objects go to `errors`.
+pub(crate) fn compare(environments: Both<&Environment>, errors: &mut Vec<InputError>) -> Comparison {
+    let is_one_cluster = environments.iter().any(|it| it.repository.is_one_set || it.group.declared.is_some());
+    let mut all = Comparison::default();
+    for Slice { objects, has_subjects, has_holders } in slices(environments.map(|it| &it.inputs), is_one_cluster) {
+        let mut found = compare_objects(&objects, errors);
+        for list in [&mut found.gained, &mut found.lost] {
+            list.retain(|change| if change.witness.get("role").is_some() { has_holders } else { has_subjects });
+        }
+        let basis = digest_of_all(objects[1].iter().map(|object| object.node.digest()));
+        found.unknown.retain(|doubt| {
+            all.unknown.iter().all(|told| (&told.message, &told.location) != (&doubt.message, &doubt.location))
+        });
+        found.unknown.iter_mut().for_each(|doubt| doubt.basis = basis);
+        all.merge(found);
+    }
+    for list in [&mut all.gained, &mut all.lost] {
+        let mut seen = HashSet::new();
+        list.retain(|change| seen.insert((change.summary.clone(), change.span.as_ref().map(ToString::to_string))));
+    }
+    all
+}
+
+/// The bindings that get another role. The server lets nobody change that, so the old rights may stay.
+pub(crate) fn replaced_roles(environments: Both<&Environment>) -> Vec<Finding> {
+    let finding = |[old, new]: Both<Option<&Object>>| {
+        let (old, new) = old.zip(new)?;
+        let [was, is] = [old, new]
+            .map(|binding| ["kind", "name"].map(|key| binding.node.at(&["roleRef", key]).and_then(Node::as_str)));
+        // Terraform replaces the binding by itself.
+        (was != is && !new.place.ends_with("*.tf") && new.node.at(&["metadata", "uid"]).is_none()).then_some(())?;
+        let finding = Finding::new(
+            "role-ref-changed",
+            Severity::Unknown,
+            "the server refuses to change a binding's `roleRef`",
+        )
+        .at(&new.node.get("roleRef")?.span, "")
+        .note("unless whatever applies it deletes the binding first, the apply fails and the old role stays bound")
+        .help("give the binding a new name");
+        Some(finding.object(new.to_string()).about(new.node.digest()))
+    };
+    twins(environments.map(|it| &it.inputs)).into_iter().filter_map(finding).collect()
+}
+
+/// Two states of one cluster.
+fn compare_objects(objects: &Both<Vec<&Object>>, errors: &mut Vec<InputError>) -> Comparison {
+    let both = |namespace: Option<&str>| {
+        objects.each_ref().map(|side| load(side.iter().copied(), Version::default(), namespace))
+    };
+    let first = both(None);
+    let [(old, _), (new, _)] = &first;
+    // A side that shows where its objects are applied speaks for one that does not.
+    let shown = match (old.namespace.as_str(), new.namespace.as_str()) {
+        ("default", shown) | (shown, "default") if shown != "default" => Some(shown),
+        _ => None,
+    };
+    let [(old, before), (new, now)] = shown.map(|shown| both(Some(shown))).unwrap_or(first);
+    errors.extend(before.into_iter().chain(now));
+    let changes = seatrial_rbac::compare(&old.authorizer, &new.authorizer);
+    let mut comparison =
+        Comparison::new(changes.gained.iter().map(change).collect(), changes.lost.iter().map(change).collect());
+    comparison.unknown.extend(changes.doubts.iter().map(|doubt| in_doubt("all that changes", doubt)));
+    comparison.unknown.extend(newly_refused(&old, &new));
+    comparison
+}
+
+/// An object that the server refuses was left out, so a change to it went unseen.
+fn newly_refused(old: &Loaded, new: &Loaded) -> impl Iterator<Item = Finding> {
+    let changed = new.refused.iter().filter(|(object, _)| old.refused.iter().all(|(before, _)| before != object));
+    changed.map(|(object, refusal)| {
+        Finding::new("rbac-unknown", Severity::Unknown, "cannot tell what it would grant, since the server refuses it")
+            .at(refusal.span.as_ref().unwrap_or(object.span()), "")
+            .note(&refusal.message)
+            .object(object.to_string())
+    })
+}
+
+fn change(change: &seatrial_rbac::Change) -> Change {
+    let holder = User::new("", None::<String>);
+    let mut witness = change.witness.to_review(change.user.as_ref().unwrap_or(&holder));
+    if let Some(fields) = witness.as_object_mut().filter(|_| change.user.is_none()) {
+        fields.retain(|key, _| key.ends_with("Attributes"));
+        fields.insert("role".into(), change.subject.as_str().into());
+    }
+    let mut shown = Change::new(change.to_string(), witness)
+        .scope("subject", [&change.subject])
+        .scope("verb", &change.verbs)
+        .scope("resource", [&change.target])
+        .scope("name", [change.name.as_deref().unwrap_or("*")])
+        .scope("namespace", [change.namespace.as_deref().unwrap_or("*")]);
+    if change.target.contains('*') || change.verbs.iter().any(|verb| verb == "*") {
+        shown = shown.example(change.witness.to_string());
+    }
+    if !change.dangers.is_empty() {
+        let dangers: Vec<_> = change.dangers.iter().map(|danger| danger.describe()).collect();
+        shown = shown.note(format!("dangerous: {}", dangers.join("; ")));
+    }
+    shown.notes.extend(change.route.iter().map(|route| format!("through {route}")));
+    shown.span.clone_from(&change.span);
+    shown
+}

@@ -1,0 +1,147 @@
+//! The parts of an environment's RBAC that a change reaches.
+//!
+//! Nothing proves that two folders are applied to one cluster, so what is granted in one must not hide a gain in
+//! another. The bindings of each folder are compared by themselves, with the roles that they draw on.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::path::Path;
+
+use seatrial_inputs::{Inputs, Object};
+use seatrial_source::Node;
+
+use crate::authorization::is_rbac;
+use crate::sides::{Both, matched};
+
+/// An object with its other state.
+pub(super) type Twins<'a> = Both<Option<&'a Object>>;
+
+pub(super) struct Slice<'a> {
+    pub(super) objects: Both<Vec<&'a Object>>,
+    /// Whether it speaks of subjects, and whether of the holders of roles that nothing here binds.
+    pub(super) has_subjects: bool,
+    pub(super) has_holders: bool,
+}
+
+/// The roles and bindings of both sides.
+pub(super) fn twins(sides: Both<&Inputs>) -> Vec<Twins<'_>> {
+    let objects = sides.map(|side| side.objects.iter().filter(|object| is_rbac(object)));
+    matched(objects, |object| (object.kind(), object.namespace(), object.name()), |object| &object.place)
+}
+
+fn is_changed(twins: &Twins) -> bool {
+    let [old, new] = twins.map(|object| object?.node.digest());
+    old.is_none() || old != new
+}
+
+fn folder<'a>(twins: &Twins<'a>) -> &'a Path {
+    twins[1].or(twins[0]).and_then(|object| object.place.parent()).unwrap_or(Path::new(""))
+}
+
+fn is_binding(object: &Object) -> bool {
+    object.kind().ends_with("Binding")
+}
+
+/// Whether aggregation may carry its rules to another role, or another's to it.
+fn may_aggregate(role: &Object) -> bool {
+    let is_selectable = role.node.at(&["metadata", "labels"]).is_some() || role.node.get("aggregationRule").is_some();
+    role.kind() == "ClusterRole" && is_selectable
+}
+
+/// With `is_one_cluster`, all of it is one slice.
+pub(super) fn slices<'a>(sides: Both<&'a Inputs>, is_one_cluster: bool) -> Vec<Slice<'a>> {
+    let all = twins(sides);
+    let changed = Vec::from_iter(all.iter().map(is_changed));
+    if !changed.contains(&true) {
+        return Vec::new();
+    }
+    if is_one_cluster || all.iter().all(|twins| folder(twins) == folder(&all[0])) {
+        return vec![Slice {
+            objects: sides.map(|side| side.objects.iter().collect()),
+            has_subjects: true,
+            has_holders: true,
+        }];
+    }
+    let roles = Roles::new(&all);
+    let mut folders = BTreeMap::<&Path, BTreeSet<usize>>::new();
+    let mut holders = BTreeSet::from_iter(roles.all.iter().copied().filter(|at| changed[*at]));
+    for (at, twins) in all.iter().enumerate().filter(|(_, twins)| twins.iter().flatten().all(|it| is_binding(it))) {
+        let drawn = Vec::from_iter(twins.iter().flatten().flat_map(|binding| roles.drawn_on_by(binding)));
+        if changed[at] || drawn.iter().any(|role| changed[*role]) {
+            holders.extend(drawn.iter().copied().chain([at]));
+        }
+        folders.entry(folder(twins)).or_default().extend(drawn.into_iter().chain([at]));
+    }
+    // A binding to a role keeps that from counting as one that nobody holds.
+    let held = Vec::from_iter(folders.values().filter(|members| !members.is_disjoint(&holders)).flatten().copied());
+    holders.extend(held.into_iter().chain(roles.aggregated.iter().copied()));
+    folders.retain(|_, members| members.iter().any(|at| changed[*at]));
+
+    // They show in which namespace the others are applied.
+    let accounts = sides.map(|side| {
+        let mut by_folder = HashMap::<_, Vec<_>>::new();
+        side.objects
+            .iter()
+            .filter(|it| it.is("", "ServiceAccount"))
+            .for_each(|it| by_folder.entry(it.place.parent()).or_default().push(it));
+        by_folder
+    });
+    let objects = |members: &BTreeSet<usize>, folder: Option<&Path>| {
+        [0, 1].map(|side| {
+            let beside = folder.and_then(|folder| accounts[side].get(&Some(folder))).into_iter().flatten().copied();
+            members.iter().filter_map(|at| all[*at][side]).chain(beside).collect()
+        })
+    };
+    let has_subjects = folders.is_empty();
+    let each = folders.iter().map(|(folder, members)| Slice {
+        objects: objects(members, Some(folder)),
+        has_subjects: true,
+        has_holders: false,
+    });
+    each.chain([Slice { objects: objects(&holders, None), has_subjects, has_holders: true }]).collect()
+}
+
+/// The roles among some twins, by their positions.
+struct Roles<'a, 'b> {
+    twins: &'b [Twins<'a>],
+    all: Vec<usize>,
+    named: HashMap<(&'a str, &'a str, Option<&'a str>), Vec<usize>>,
+    /// The namespaces that have a Role of each name.
+    namespaces: HashMap<&'a str, HashSet<Option<&'a str>>>,
+    aggregated: Vec<usize>,
+}
+
+impl<'a, 'b> Roles<'a, 'b> {
+    fn new(twins: &'b [Twins<'a>]) -> Self {
+        let mut roles =
+            Self { twins, all: Vec::new(), named: HashMap::new(), namespaces: HashMap::new(), aggregated: Vec::new() };
+        for (at, both) in twins.iter().enumerate() {
+            let Some(role) = both[1].or(both[0]).filter(|object| !is_binding(object)) else { continue };
+            let namespace = role.namespace().filter(|_| role.kind() == "Role");
+            roles.all.push(at);
+            roles.named.entry((role.kind(), role.name(), namespace)).or_default().push(at);
+            roles.namespaces.entry(role.name()).or_default().insert(namespace);
+            roles.aggregated.extend(both.iter().flatten().any(|role| may_aggregate(role)).then_some(at));
+        }
+        roles
+    }
+
+    /// Every role that may give a binding its rules.
+    fn drawn_on_by(&self, binding: &'a Object) -> Vec<usize> {
+        let field = |name| binding.node.at(&["roleRef", name]).and_then(Node::as_str);
+        let Some((kind, name)) = field("kind").zip(field("name")) else { return self.all.clone() };
+        let namespaces = match binding.namespace() {
+            _ if kind != "Role" => vec![None],
+            Some(namespace) => vec![Some(namespace), None],
+            None => self.namespaces.get(name).into_iter().flatten().copied().collect(),
+        };
+        // One whose name is not known may be any.
+        let keys = namespaces.into_iter().flat_map(|namespace| [(kind, name, namespace), (kind, "", namespace)]);
+        let mut found = Vec::from_iter(keys.filter_map(|key| self.named.get(&key)).flatten().copied());
+        let is_whole =
+            |at: &usize| self.twins[*at].iter().flatten().any(|role| role.node.get("aggregationRule").is_some());
+        if kind == "ClusterRole" && (["admin", "edit", "view"].contains(&name) || found.iter().any(is_whole)) {
+            found.extend(&self.aggregated);
+        }
+        found
+    }
+}

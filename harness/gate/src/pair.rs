@@ -1,0 +1,43 @@
+//! The policies of one role, or one policy, on both sides of a change.
+
+use seatrial_iam::PolicySet;
+use seatrial_inputs::{NamedPolicy, digest_of_all};
+use seatrial_report::Comparison;
+use seatrial_source::Digest;
+
+use crate::sides::Both;
+
+#[derive(Default)]
+pub(crate) struct Pair {
+    /// Such as `role lbc`. None where there is nothing else to compare.
+    pub(crate) object: Option<String>,
+    /// The role's name, on the new side if it is there.
+    pub(crate) role: Option<String>,
+    /// It says who may use a role or a resource, and not what a role may do.
+    pub(crate) trust: bool,
+    pub(crate) old: PolicySet,
+    pub(crate) new: PolicySet,
+    pub(crate) written: Both<Vec<NamedPolicy>>,
+}
+
+impl Pair {
+    /// What the new side gains and loses, under the pair's name.
+    pub(crate) fn compare(&self) -> Comparison {
+        self.own(crate::access::compare(&self.old, &self.new))
+    }
+
+    /// Puts the pair's name on every entry.
+    pub(crate) fn own(&self, mut comparison: Comparison) -> Comparison {
+        let changes = comparison.gained.iter_mut().chain(&mut comparison.lost).map(|change| &mut change.object);
+        let doubts = comparison.unknown.iter_mut().map(|finding| &mut finding.object);
+        changes.chain(doubts).for_each(|object| object.clone_from(&self.object));
+        comparison.unknown.iter_mut().for_each(|doubt| doubt.basis = self.digest());
+        comparison
+    }
+
+    /// Of the state that the change leaves it in.
+    pub(crate) fn digest(&self) -> Option<Digest> {
+        let name = Digest::of(&self.object);
+        digest_of_all(self.written[1].iter().map(NamedPolicy::digest).chain([Some(name)]))
+    }
+}

@@ -1,0 +1,36 @@
+//! The words by which a path says what stage it is for, such as `prod` or `fixtures`.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+/// Each stage, with its other spellings.
+const STAGES: &[&[&str]] = &[
+    &["dev", "develop", "development"],
+    &["integration"],
+    &["preprod", "nonprod"],
+    &["prod", "prd", "production"],
+    &["qa"],
+    &["sandbox"],
+    &["staging", "stage", "stg"],
+    &["uat"],
+];
+
+/// Folders whose content is not deployed.
+const ASIDES: &[&str] =
+    &["docs", "e2e", "example", "examples", "fixture", "fixtures", "sample", "samples", "test", "testdata", "tests"];
+
+pub(crate) fn words(name: &str) -> impl Iterator<Item = &str> {
+    name.split(['-', '_', '.']).filter(|word| !word.is_empty())
+}
+
+/// The one spelling of the stage that a word names.
+pub(crate) fn stage(word: &str) -> Option<&'static str> {
+    STAGES.iter().find(|all| all.iter().any(|own| own.eq_ignore_ascii_case(word))).map(|all| all[0])
+}
+
+/// What moves between two paths is the same thing only if both give the same set.
+pub(crate) fn of(path: &Path) -> BTreeSet<&'static str> {
+    let names = path.iter().filter_map(|name| name.to_str());
+    let word = |word: &str| stage(word).or_else(|| ASIDES.contains(&word).then_some("test"));
+    names.flat_map(words).filter_map(word).collect()
+}

@@ -1,0 +1,72 @@
+//! Short ways to the fields of a tree.
+
+use seatrial_source::{Digest, Entry, Meaning, Node, Span, Symbol, Unknown, Value};
+
+/// A field that is set: present, and neither null nor the empty string.
+pub(crate) fn set<'a>(node: &'a Node, key: &str) -> Option<&'a Node> {
+    node.get(key).filter(|value| is_set(value))
+}
+
+pub(crate) fn is_set(value: &Node) -> bool {
+    value.value != Value::Null && value.as_str() != Some("")
+}
+
+/// A field that is a string, and not empty.
+pub(crate) fn text<'a>(node: &'a Node, key: &str) -> Option<&'a str> {
+    set(node, key)?.as_str()
+}
+
+/// The elements of a field. A value that is not a list counts as one element, so that it is never lost.
+pub(crate) fn items<'a>(node: &'a Node, key: &str) -> &'a [Node] {
+    set(node, key).map_or(&[], |value| value.as_list().unwrap_or(std::slice::from_ref(value)))
+}
+
+/// The keys and values of a field that is an object. One that is unknown counts as one value, so that it is never lost.
+pub(crate) fn pairs<'a>(node: &'a Node, key: &str) -> impl Iterator<Item = (&'a str, &'a Node)> + use<'a> {
+    let entries = node.get(key).and_then(Node::as_map).unwrap_or_default();
+    let unknown = node.entry(key).map(|entry| ("", &entry.value)).filter(|(_, value)| value.as_unknown().is_some());
+    entries.iter().map(|entry| (entry.key.as_str().unwrap_or_default(), &entry.value)).chain(unknown)
+}
+
+pub(crate) fn is_true(node: &Node, key: &str) -> bool {
+    node.get(key).is_some_and(|value| value.value == Value::Bool(true))
+}
+
+pub(crate) fn string(text: impl Into<String>, span: &Span) -> Node {
+    Node::new(Value::String(text.into()), span.clone())
+}
+
+/// A pair whose key is placed at its value.
+pub(crate) fn entry(key: &str, value: Node) -> Entry {
+    Entry { key: string(key, &value.span), value }
+}
+
+pub(crate) fn map(pairs: impl IntoIterator<Item = (&'static str, Node)>, span: &Span) -> Node {
+    Node::new(Value::Map(pairs.into_iter().map(|(key, value)| entry(key, value)).collect()), span.clone())
+}
+
+/// The text of a string, a number or a boolean.
+pub fn scalar(node: &Node) -> Option<String> {
+    match &node.value {
+        Value::String(text) | Value::Number(text) => Some(text.clone()),
+        Value::Bool(flag) => Some(flag.to_string()),
+        _ => None,
+    }
+}
+
+/// An unknown that is the same wherever `id` is.
+pub(crate) fn identified(reason: impl Into<String>, id: Option<Digest>) -> Unknown {
+    Unknown { symbol: id.map(|id| Symbol::new(id, Meaning::Other)), ..Unknown::new(reason) }
+}
+
+/// As [`identified`], at a place.
+pub(crate) fn unknown(reason: impl Into<String>, id: Option<Digest>, span: &Span) -> Node {
+    Node::new(Value::Unknown(identified(reason, id)), span.clone())
+}
+
+/// Of a text that cannot be parsed, without its blank lines and comments. A comment that holds a template's action stays.
+pub(crate) fn text_digest(text: &str) -> Digest {
+    let is_comment =
+        |line: &str| ["#", "//"].iter().any(|start| line.trim_start().starts_with(start)) && !line.contains("{{");
+    Digest::of(text.lines().map(str::trim_end).filter(|line| !line.is_empty() && !is_comment(line)))
+}

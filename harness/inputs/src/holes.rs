@@ -1,0 +1,109 @@
+//! Strings with parts that are not known, while a template is being filled in.
+
+use std::collections::HashMap;
+
+use seatrial_iam::PolicyKind;
+use seatrial_source::{Digest, Node, Part, Unknown, Value, parse_json_within};
+
+use crate::fields::unknown;
+use crate::policy::NamedPolicy;
+
+/// A hole is written as one character of a private-use plane, so that it passes through joining and JSON unharmed.
+const FIRST: u32 = 0xF_0000;
+const COUNT: usize = 0xFFFE;
+
+/// What each hole stands for.
+#[derive(Default)]
+pub(crate) struct Holes {
+    unknowns: Vec<Unknown>,
+    known: HashMap<(String, Option<Digest>), usize>,
+}
+
+impl Holes {
+    /// The character that stands for an unknown. Past the size of the plane, holes share a reason and lose their identity.
+    pub(crate) fn hole(&mut self, unknown: Unknown) -> char {
+        let key = (unknown.reason.clone(), unknown.id());
+        let index = match self.known.get(&key) {
+            Some(&index) => index,
+            None if self.unknowns.len() == COUNT => {
+                self.unknowns[COUNT - 1].symbol = None;
+                COUNT - 1
+            }
+            None => {
+                self.known.insert(key, self.unknowns.len());
+                self.unknowns.push(unknown);
+                self.unknowns.len() - 1
+            }
+        };
+        u32::try_from(index).ok().and_then(|index| char::from_u32(FIRST + index)).unwrap_or(char::REPLACEMENT_CHARACTER)
+    }
+
+    /// Why a text is not wholly known.
+    pub(crate) fn first_reason(&self, text: &str) -> Option<&str> {
+        text.chars().find_map(|character| self.unknown(character)).map(|unknown| &*unknown.reason)
+    }
+
+    fn unknown(&self, character: char) -> Option<&Unknown> {
+        self.unknowns.get(usize::try_from(u32::from(character).checked_sub(FIRST)?).ok()?)
+    }
+
+    /// A policy from a tree, or from JSON in a string, whose strings may have holes.
+    pub(crate) fn policy(&self, name: &str, mut document: Node, kind: PolicyKind) -> NamedPolicy {
+        if let Some(text) = document.as_str()
+            && let Some(reason) = self.first_reason(text)
+        {
+            // A hole outside the quotes may stand for whole statements.
+            document = parse_json_within(text, &document.span).unwrap_or_else(|_| {
+                let mut whole = document.clone();
+                self.reveal(&mut whole);
+                unknown(reason, whole.digest(), &document.span)
+            });
+        }
+        self.reveal(&mut document);
+        NamedPolicy::new(name, document, kind)
+    }
+
+    /// Makes each string that has a hole an unknown.
+    pub(crate) fn reveal(&self, node: &mut Node) {
+        match &mut node.value {
+            Value::List(items) => items.iter_mut().for_each(|item| self.reveal(item)),
+            Value::Map(entries) => {
+                entries
+                    .iter_mut()
+                    .flat_map(|entry| [&mut entry.key, &mut entry.value])
+                    .for_each(|node| self.reveal(node));
+            }
+            Value::String(text) => {
+                let Some(reason) = self.first_reason(text) else { return };
+                let mut parts = Vec::new();
+                for character in text.chars() {
+                    match (self.unknown(character), parts.last_mut()) {
+                        (Some(hole), _) => parts.push(hole.symbol.clone().map_or(Part::Hole, Part::Symbol)),
+                        (None, Some(Part::Text(last))) => last.push(character),
+                        (None, _) => parts.push(Part::Text(character.into())),
+                    }
+                }
+                node.value = Value::Unknown(Unknown::string(reason, parts));
+            }
+            _ => {}
+        }
+    }
+}
+
+/// The JSON in a string that may be only partly known.
+pub(crate) fn json_in(text: &Node) -> Option<Node> {
+    let mut holes = Holes::default();
+    let written = match text.as_unknown() {
+        Some(unknown) => String::from_iter(unknown.parts.iter().map(|part| match part {
+            Part::Text(text) => text.clone(),
+            Part::Symbol(symbol) => {
+                holes.hole(Unknown { symbol: Some(symbol.clone()), ..Unknown::new(&unknown.reason) }).into()
+            }
+            Part::Hole => holes.hole(Unknown::new(&unknown.reason)).into(),
+        })),
+        None => text.as_str()?.to_owned(),
+    };
+    let mut tree = written.trim_start().starts_with('{').then(|| parse_json_within(&written, &text.span))?.ok()?;
+    holes.reveal(&mut tree);
+    Some(tree)
+}

@@ -1,0 +1,168 @@
+//! Items: each resource, object, policy or unreadable file, in one shape whatever form it came from.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use seatrial_source::{Digest, Node, Span, Value};
+
+use crate::kinds::{self, Aspect, Facet, ReadAsIam};
+use crate::unread::Unread;
+
+/// Tells an item from every other that is alive.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct ItemId(usize);
+
+impl ItemId {
+    pub(crate) fn of(body: &Arc<Node>) -> Self {
+        Self(Arc::as_ptr(body).addr())
+    }
+}
+
+/// Something among the inputs that a verdict may depend on.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Item {
+    /// A Terraform or CloudFormation type, a Kubernetes `Kind.group`, or one of the constants here.
+    pub kind: String,
+    /// What a message calls it, and what finds it on both sides of a change: an address, or `Ingress shop/web`.
+    pub name: String,
+    /// Its file, by the path that it has on both sides. What Terraform makes lies in `*.tf` of its root module.
+    pub place: Arc<Path>,
+    pub span: Span,
+    /// Arguments, properties, or the whole object.
+    pub body: Arc<Node>,
+    pub facets: Vec<Facet>,
+    /// Of all that a judge could look up in it. Without one it equals nothing.
+    pub digest: Option<Digest>,
+    /// Why its content is not known.
+    pub unread: Option<Unread>,
+    /// What it changes in other files before they are applied.
+    pub rewrites: Option<Rewrites>,
+}
+
+/// What a kustomization, or Flux, does to manifests. That is not worked out.
+#[derive(Debug, Clone, Default)]
+#[non_exhaustive]
+pub struct Rewrites {
+    /// The files and folders that it applies.
+    pub paths: Vec<PathBuf>,
+    /// The kinds that it patches. An empty name stands for any.
+    pub kinds: Vec<String>,
+    /// Whether it sets namespaces or names.
+    pub renames: bool,
+}
+
+impl Item {
+    /// A file, or a part of one, that could not be read.
+    pub const UNREAD: &str = "unread";
+    /// A template of a Helm chart.
+    pub const TEMPLATE: &str = "chart template";
+    /// An instance of a Terraform module that is not in the repository. The body has `source`, `version` and `arguments`.
+    pub const MODULE: &str = "module";
+    /// A dependency in `Chart.yaml`, a release in a helmfile, or one of a kustomization's `helmCharts`.
+    pub const CHART: &str = "chart";
+    /// A file of a chart's values.
+    pub const VALUES: &str = "chart values";
+    pub const KUSTOMIZATION: &str = "kustomization";
+    /// A file or folder that a kustomization applies. The body is its path.
+    pub const LISTING: &str = "listing";
+    /// A link to a role that the files do not give. The body is what is known of that role.
+    pub const ATTACHMENT: &str = "attachment";
+    /// A ServiceAccount's link to a role that the files do not give.
+    pub const ASSOCIATION: &str = "association";
+    /// Manifests that a kustomization takes from a URL. The body is that URL.
+    pub const REMOTE: &str = "remote manifests";
+    /// A file of variables that no root module was read with.
+    pub const VARIABLES: &str = "variable file";
+    /// A policy in a file of its own.
+    pub const POLICY: &str = "policy document";
+
+    /// `None` for one that is inert.
+    pub(crate) fn classify(kind: &str, name: &str, span: &Span, body: Arc<Node>, iam: ReadAsIam) -> Option<Self> {
+        let facets = kinds::facets(kind, &body, iam)?;
+        Some(Self { digest: kinds::of_item(kind, &body), facets, ..Self::bare(kind, name, span, body) })
+    }
+
+    /// One whose whole body has one aspect.
+    pub(crate) fn whole(kind: &str, name: &str, aspect: Aspect, body: Node) -> Self {
+        let digest = body.digest();
+        Self::bare(kind, name, &body.span.clone(), Arc::new(body)).with_facet(aspect, digest)
+    }
+
+    /// One with no body to speak of.
+    pub(crate) fn marker(kind: &str, name: &str, span: &Span, digest: Option<Digest>) -> Self {
+        Self::bare(kind, name, span, Arc::new(Node::new(Value::Null, span.clone()))).with_facet(Aspect::Other, digest)
+    }
+
+    /// `digest` is of what decides its content.
+    pub(crate) fn not_read(unread: Unread, digest: Option<Digest>) -> Self {
+        let item = Self::marker(Self::UNREAD, "", &unread.span, digest);
+        Self { unread: Some(unread), ..item }
+    }
+
+    fn bare(kind: &str, name: &str, span: &Span, body: Arc<Node>) -> Self {
+        Self {
+            kind: kind.to_owned(),
+            name: name.to_owned(),
+            place: Path::new("").into(),
+            span: span.clone(),
+            body,
+            facets: Vec::new(),
+            digest: None,
+            unread: None,
+            rewrites: None,
+        }
+    }
+
+    pub(crate) fn with_facet(self, aspect: Aspect, digest: Option<Digest>) -> Self {
+        Self { facets: vec![(aspect, digest)], digest, ..self }
+    }
+
+    /// Makes every digest depend on one more thing, such as the condition under which it exists.
+    pub(crate) fn depending_on(mut self, other: Option<Digest>) -> Self {
+        for digest in self.facets.iter_mut().map(|(_, digest)| digest).chain([&mut self.digest]) {
+            *digest = digest.zip(other).map(|(own, other)| Digest::of([own, other]));
+        }
+        self
+    }
+
+    pub fn id(&self) -> ItemId {
+        ItemId::of(&self.body)
+    }
+
+    pub fn has(&self, aspect: Aspect) -> bool {
+        self.facets.iter().any(|(own, _)| *own == aspect)
+    }
+
+    /// Whether taking it away may open something: its kind is about access, and may be a guard.
+    pub fn may_restrict(&self) -> bool {
+        self.has(Aspect::Other) && kinds::is_about_access(&self.kind)
+    }
+
+    /// Its name, or else its file's.
+    pub fn title(&self) -> &str {
+        if self.name.is_empty() { self.span.file().name() } else { &self.name }
+    }
+
+    /// A field that is a known string.
+    pub fn text(&self, path: &[&str]) -> Option<&str> {
+        self.body.at(path)?.as_str()
+    }
+
+    /// Whether it may change another item before that is applied, in a way that a verdict could turn on.
+    pub fn may_rewrite(&self, other: &Item) -> bool {
+        let Some(Rewrites { paths, kinds, renames }) = &self.rewrites else { return false };
+        let kind = other.kind.split('.').next().unwrap_or_default();
+        let is_object = other.body.entry("apiVersion").is_some();
+        // A workload needs the same calls under any name.
+        let touches = kinds.iter().any(|own| own.is_empty() || own == kind) || *renames && !other.has(Aspect::Workload);
+        is_object && touches && paths.iter().any(|path| other.place.starts_with(path))
+    }
+}
+
+/// One digest for several things, in any order. `None` if one of them has none.
+pub fn digest_of_all(digests: impl IntoIterator<Item = Option<Digest>>) -> Option<Digest> {
+    let mut all = digests.into_iter().collect::<Option<Vec<_>>>()?;
+    all.sort_unstable();
+    Some(Digest::of(all))
+}

@@ -1,0 +1,43 @@
+//! Kubernetes-style objects as items, and the roles and policies that some of them hold.
+
+mod ack;
+mod crossplane;
+mod eksctl;
+mod flux;
+mod kops;
+mod wrapped;
+
+use seatrial_source::Digest;
+
+use crate::kinds::{self, ReadAsIam};
+use crate::reading::Reading;
+use crate::{Item, Object};
+
+/// `depends_on` is what else decides whether it is applied.
+pub(crate) fn add(object: Object, depends_on: Option<Option<Digest>>, reading: &mut Reading) {
+    let Reading { inputs, shared, .. } = reading;
+    if let Some(unread) = wrapped::find(&object) {
+        inputs.push(Item::not_read(unread, kinds::whole(&object.node)));
+    }
+    let whole_if = |was_read| if was_read { ReadAsIam::Whole } else { ReadAsIam::Nothing };
+    let iam = match (object.group(), object.kind()) {
+        ("eksctl.io", "ClusterConfig") => {
+            eksctl::read(&object.node, inputs);
+            ReadAsIam::Fields(eksctl::FIELDS)
+        }
+        ("kops.k8s.io" | "kops", "Cluster") => {
+            kops::read(&object, inputs);
+            ReadAsIam::Fields(kops::FIELDS)
+        }
+        ("iam.services.k8s.aws", _) => whole_if(ack::read(&object, shared)),
+        ("apiextensions.crossplane.io", "Composition") => {
+            crossplane::read_composition(&object, inputs);
+            ReadAsIam::Nothing
+        }
+        ("", "ServiceAccount") => ReadAsIam::Fields(&["metadata.annotations.eks.amazonaws.com/role-arn"]),
+        (group, _) => whole_if(crossplane::is_iam(group) && crossplane::read(&object, shared)),
+    };
+    let item = Item::classify(&object.qualified_kind(), &object.to_string(), object.span(), object.node.clone(), iam);
+    inputs.add(item.map(|item| Item { rewrites: flux::rewrites(&object), ..item }), depends_on);
+    inputs.objects.push(object);
+}

@@ -1,0 +1,270 @@
+//! What a kind's name, or a field's key and value, say of whether it bears on access.
+
+use seatrial_source::{Node, Part, Value};
+
+use crate::document::is_policy;
+
+/// Words in the name of a kind.
+const KIND_WORDS: &[&str] = &[
+    "access",
+    "acl",
+    "addon",
+    "assignment",
+    "auth",
+    "authentication",
+    "authorization",
+    "authorizer",
+    "binding",
+    "collaborator",
+    "collaborators",
+    "constraints",
+    "firewall",
+    "grant",
+    "iam",
+    "identity",
+    "identitystore",
+    "ipset",
+    "keypair",
+    "member",
+    "members",
+    "membership",
+    "oidc",
+    "openid",
+    "organizations",
+    "peering",
+    "permission",
+    "permissions",
+    "policies",
+    "policy",
+    "principal",
+    "ram",
+    "rbac",
+    "role",
+    "roles",
+    "saml",
+    "security",
+    "sso",
+    "ssoadmin",
+    "trust",
+    "user",
+    "waf",
+    "wafregional",
+    "wafv2",
+    "webhook",
+];
+
+/// Words that make a policy one about something else than access.
+const OTHER_POLICIES: &[&str] = &[
+    "alert",
+    "appautoscaling",
+    "autoscaling",
+    "backup",
+    "cache",
+    "escalation",
+    "image",
+    "ism",
+    "lifecycle",
+    "notification",
+    "request",
+    "retention",
+    "scaling",
+    "snapshot",
+];
+
+/// Words in the key of a field.
+const KEY_WORDS: &[&str] = &[
+    "acl",
+    "acls",
+    "addons",
+    "allowlist",
+    "authorization",
+    "authorized",
+    "cidr",
+    "cidrs",
+    "firewall",
+    "grant",
+    "grants",
+    "iam",
+    "members",
+    "permission",
+    "permissions",
+    "principal",
+    "principals",
+    "privileged",
+    "public",
+    "publicly",
+    "rbac",
+    "role",
+    "rolearn",
+    "roles",
+    "subjects",
+    "verbs",
+    "whitelist",
+];
+
+/// Runs of words in the key of a field, written as one.
+const KEY_PHRASES: &[&str] = &[
+    "accessconfig",
+    "accessentr",
+    "allowedip",
+    "authtype",
+    "hostnetwork",
+    "hostpath",
+    "hostpid",
+    "instanceprofile",
+    "iprange",
+    "securitygroup",
+    "serviceaccount",
+    "sourcerange",
+];
+
+/// Keys that name a chart, a template or a repository, whose content is then applied.
+const POINTERS: &[&str] = &["chart", "charts", "gitrepo", "helmchart", "repourl", "templatebody", "templateurl"];
+
+/// Keys whose values only describe or select.
+const DESCRIPTIONS: &[&str] = &[
+    "affinity",
+    "comment",
+    "description",
+    "labels",
+    "matchlabels",
+    "nodeselector",
+    "selector",
+    "status",
+    "tags",
+    "tagsall",
+    "timeouts",
+    "tolerations",
+];
+
+/// The words of `snake_case`, `kebab-case` or `CamelCase`, in lower case.
+fn words(name: &str) -> Vec<String> {
+    let letters: Vec<char> = name.chars().collect();
+    let mut words = vec![String::new()];
+    for (at, letter) in letters.iter().enumerate() {
+        let follows_lower = at > 0 && letters[at - 1].is_lowercase();
+        // `IAMPolicy` is two words, and `CIDRs` is one.
+        let starts_word = letters.get(at + 1..at + 3).is_some_and(|next| next.iter().all(|it| it.is_lowercase()));
+        if !letter.is_alphanumeric() || letter.is_uppercase() && (follows_lower || starts_word) {
+            words.push(String::new());
+        }
+        if let Some(word) = words.last_mut().filter(|_| letter.is_alphanumeric()) {
+            word.extend(letter.to_lowercase());
+        }
+    }
+    words.retain(|word| !word.is_empty());
+    words
+}
+
+pub(crate) fn name_bears_on_access(kind: &str) -> bool {
+    let words = words(kind);
+    let has = |list: &[&str], word: &String| list.contains(&word.as_str());
+    let is_other_policy = words.iter().any(|word| has(OTHER_POLICIES, word));
+    words.iter().any(|word| has(KIND_WORDS, word) && !(is_other_policy && word.starts_with("polic")))
+}
+
+/// For a JSON pointer, such as `/spec/template/spec/serviceAccountName`.
+pub(crate) fn path_bears_on_access(path: &str) -> bool {
+    let words = words(path);
+    words.iter().any(|word| KEY_WORDS.contains(&word.as_str()))
+        || KEY_PHRASES.iter().any(|it| words.concat().contains(it))
+}
+
+pub(crate) fn is_description(key: &str) -> bool {
+    DESCRIPTIONS.contains(&words(key).concat().as_str())
+}
+
+/// What a walk over a body finds.
+#[derive(Default)]
+pub(crate) struct Scan<'a> {
+    /// Each field that bears on access, with the keys that lead to it.
+    pub(crate) fields: Vec<(String, &'a Node)>,
+    pub(crate) has_pointer: bool,
+}
+
+impl<'a> Scan<'a> {
+    pub(crate) fn of(body: &'a Node) -> Self {
+        let mut scan = Self::default();
+        if body.as_unknown().is_some() {
+            scan.fields.push((String::new(), body));
+        }
+        scan.walk(body, "");
+        scan
+    }
+
+    fn walk(&mut self, node: &'a Node, path: &str) {
+        match &node.value {
+            Value::List(items) => items.iter().for_each(|item| self.walk(item, path)),
+            Value::Map(entries) => {
+                for entry in entries.iter().filter(|entry| entry.value.value != Value::Null) {
+                    let key = entry.key.as_str().unwrap_or_default();
+                    let path = if path.is_empty() { key.to_owned() } else { format!("{path}.{key}") };
+                    let words = words(key);
+                    let joined = words.concat();
+                    if DESCRIPTIONS.contains(&joined.as_str()) {
+                        continue;
+                    }
+                    self.has_pointer |= POINTERS.contains(&joined.as_str());
+                    if key_bears_on_access(&words, &joined, &entry.value) {
+                        self.fields.push((path, &entry.value));
+                    } else {
+                        self.walk(&entry.value, &path);
+                    }
+                }
+            }
+            Value::String(text) if text_bears_on_access(text) => self.fields.push((path.to_owned(), node)),
+            Value::Unknown(unknown) => {
+                let bears = |part: &Part| matches!(part, Part::Text(text) if text_bears_on_access(text));
+                self.fields.extend(unknown.parts.iter().any(bears).then(|| (path.to_owned(), node)));
+            }
+            _ => {}
+        }
+    }
+}
+
+fn key_bears_on_access(words: &[String], joined: &str, value: &Node) -> bool {
+    // `imagePullPolicy: Always` and `restart_policy { … }` are settings.
+    let may_be_policy = || {
+        let is_document = |it: &Node| it.as_unknown().is_some() || is_policy(it) || it.as_str().is_some_and(is_arn);
+        value.as_list().map_or_else(|| is_document(value), |all| all.iter().any(is_document)) || is_policy(value)
+    };
+    words.iter().any(|word| KEY_WORDS.contains(&word.as_str()))
+        || KEY_PHRASES.iter().any(|phrase| joined.contains(phrase))
+        || joined.contains("polic") && may_be_policy()
+        || joined == "statement"
+}
+
+fn is_arn(text: &str) -> bool {
+    text.starts_with("arn:")
+}
+
+/// An address range, a principal's ARN, or a policy or a manifest within a string.
+fn text_bears_on_access(text: &str) -> bool {
+    let is_range = |piece: &str| piece.trim().parse::<ipnet::IpNet>().is_ok();
+    text.contains('/') && text.len() < 4096 && text.split(',').any(is_range)
+        || text_names_access(text)
+        || text.contains("apiVersion") && text.contains("kind")
+}
+
+/// Whether a text names an IAM principal, or holds a policy.
+pub(crate) fn text_names_access(text: &str) -> bool {
+    [":iam::", "rolearn", "userarn"].iter().any(|mark| text.contains(mark))
+        || text.contains("Statement") && text.contains("Effect")
+}
+
+#[cfg(test)]
+mod tests {
+    use rstest::rstest;
+
+    #[rstest]
+    #[case("aws_lambda_permission", true)]
+    #[case("AWS::IAM::InstanceProfile", true)]
+    #[case("IAMPolicyMember", true)]
+    #[case("SecurityContextConstraints", true)]
+    #[case("aws_ecr_lifecycle_policy", false)]
+    #[case("oci_oracle_database", false)]
+    #[case("aws_route53_record", false)]
+    fn names(#[case] kind: &str, #[case] bears: bool) {
+        assert_eq!(super::name_bears_on_access(kind), bears);
+    }
+}
