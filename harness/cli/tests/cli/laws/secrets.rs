@@ -57,6 +57,8 @@ const RESOURCES: &[&str] = &[
     r#"file("terraform.tfvars")"#,
     r#"file("b.auto.tfvars.json")"#,
     r#"file(".env")"#,
+    r#""a${trimspace(file(".env"))}""#,
+    r#""arn:aws:s3:::${templatefile(".env", {})}""#,
     r#""arn:aws:s3:::${file("terraform.tfvars")}""#,
     r#""arn:aws:s3:::${templatefile("terraform.tfvars", {})}""#,
     r#""arn:aws:s3:::${jsondecode(file("b.auto.tfvars.json")).password}""#,
