@@ -1,7 +1,11 @@
-//! The crates depend on each other as `docs/architecture.md` draws it.
+//! The crates depend on each other as `docs/architecture.md` draws it, and their modules form no cycle.
+
+mod modules;
 
 use std::collections::BTreeMap;
 use std::fs;
+
+use rstest::rstest;
 
 use crate::support::root;
 
@@ -25,4 +29,28 @@ fn a_crate_depends_only_on_rows_below_its_own() {
         }
     }
     assert!(edges >= rows.len());
+}
+
+#[rstest]
+fn no_module_imports_one_that_imports_it(#[values("gate", "inputs")] name: &str) {
+    let files = modules::sources(&root().join("harness").join(name).join("src"));
+    assert!(files.len() > 10);
+    let cycles = modules::cycles(&files);
+    assert!(cycles.is_empty(), "in `{name}`:\n{}", cycles.join("\n"));
+}
+
+#[rstest]
+#[case::one_way(&[("a", "use crate::b::B;"), ("b", "// crate::a\nconst A: &str = \"crate::a::A\";")], &[])]
+#[case::both_ways(&[("a", "use crate::{b::{self, B}, c};"), ("b", "fn f() { m!(super::a::f()) }")], &["a -> b -> a"])]
+#[case::three(&[("a", "use crate::b;"), ("b", "use crate::c;"), ("c", "use crate::a::*;")], &["a -> b -> c -> a"])]
+#[case::re_export(&[("", "pub use a::X as A;"), ("a", "use crate::b;"), ("b", "use crate::A;")], &["a -> b -> a"])]
+#[case::from_within(&[("a", ""), ("a::x", "use crate::b;"), ("b", "use crate::a::A;")], &["a -> b -> a"])]
+#[case::siblings(&[("a", ""), ("a::x", "use super::y;"), ("a::y", "use crate::a::x;")], &["a::x -> a::y -> a::x"])]
+#[case::parent_only_exports(&[("a", "mod x; pub use x::X;"), ("a::x", "use super::A;")], &[])]
+#[case::parent_calls(&[("a", "fn f() { x::f() }"), ("a::x", "use super::A;")], &["a -> a::x -> a"])]
+#[case::parent_uses_its_export(&[("a", "pub use x::X; struct A(X);"), ("a::x", "use super::A;")], &["a -> a::x -> a"])]
+#[case::tests(&[("a", "use crate::b;"), ("b", "#[cfg(test)] mod tests { use crate::a; }")], &[])]
+fn a_cycle_is_found_however_it_is_spelt(#[case] files: &[(&str, &str)], #[case] cycles: &[&str]) {
+    let module = |name: &str| name.split_terminator("::").map(String::from).collect();
+    assert_eq!(modules::cycles(&files.iter().map(|(name, text)| (module(name), text.to_string())).collect()), cycles);
 }
