@@ -66,6 +66,8 @@ enum Command {
     Serve(commands::serve::Args),
     /// Run the scenarios on each cell of a matrix of back ends
     Matrix(commands::matrix::Args),
+    /// Say what a rule means and what to do about it, or list the rules
+    Explain(commands::explain::Args),
     /// Print a shell's completion script
     Completions(commands::completions::Args),
 }
@@ -88,6 +90,7 @@ impl Command {
             Self::Gate(args) => commands::gate::run(args),
             Self::Iam(Iam::Upstream(args)) => commands::upstream::run(args),
             Self::Run(args) => commands::run::run(args),
+            Self::Explain(args) => commands::explain::run(args),
             Self::Completions(args) => commands::completions::run(args, Cli::command()),
             Self::Trace(args) => commands::trace::run(args),
             Self::Iam(Iam::Eval(args)) => commands::iam_eval::run(args),

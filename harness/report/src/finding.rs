@@ -54,7 +54,7 @@ pub struct Denial {
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Finding {
-    /// A stable id, in kebab case.
+    /// The id of a [`crate::Rule`].
     pub rule: &'static str,
     pub severity: Severity,
     /// One lowercase line, with the user's text in backticks.

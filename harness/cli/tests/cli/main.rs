@@ -10,6 +10,7 @@ mod changes;
 mod controller;
 #[cfg(unix)]
 mod destinations;
+mod explain;
 mod gate;
 mod iam;
 mod inputs;

@@ -5,12 +5,14 @@ mod group;
 mod json;
 mod junit;
 mod markdown;
+mod rules;
 mod sarif;
 mod text;
 mod words;
 
 pub use json::versioned_json;
 pub use markdown::table as table_markdown;
+pub use rules::{rule_text, rules_markdown, rules_text};
 pub use text::{errors_text, findings_text, table as table_text};
 pub use words::harmless;
 

@@ -8,11 +8,11 @@ use serde_json::{Value, json};
 
 use super::json::pretty;
 use super::words::{harmless, particulars};
-use crate::{Finding, Report, Severity};
+use crate::{Finding, Report, Rule, Severity};
 
 pub(super) fn report(report: &Report) -> String {
     let rules: BTreeSet<_> = report.findings.iter().map(|finding| finding.rule).collect();
-    let rules = rules.iter().map(|id| json!({ "id": id, "shortDescription": { "text": id.replace('-', " ") } }));
+    let rules = rules.into_iter().map(descriptor);
     pretty(&json!({
         "$schema": "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json",
         "version": "2.1.0",
@@ -29,13 +29,27 @@ pub(super) fn report(report: &Report) -> String {
     }))
 }
 
+fn descriptor(id: &str) -> Value {
+    let Some(rule) = Rule::find(id) else { return json!({ "id": id }) };
+    json!({
+        "id": id,
+        "shortDescription": message(rule.summary()),
+        "fullDescription": message(rule.meaning),
+        "help": message(rule.remedy),
+        "defaultConfiguration": { "level": level(rule.severity) },
+    })
+}
+
+fn level(severity: Severity) -> &'static str {
+    match severity {
+        Severity::Error => "error",
+        Severity::Unknown | Severity::Warning => "warning",
+        Severity::Note => "note",
+    }
+}
+
 fn result(finding: &Finding) -> Value {
-    let (level, lead) = match finding.severity {
-        Severity::Error => ("error", ""),
-        Severity::Unknown => ("warning", "cannot tell: "),
-        Severity::Warning => ("warning", ""),
-        Severity::Note => ("note", ""),
-    };
+    let lead = if finding.severity == Severity::Unknown { "cannot tell: " } else { "" };
     let mut lines = vec![format!("{lead}{}", harmless(&finding.message))];
     lines.extend(particulars(finding));
     // Code scanning refuses a result with no location, so such a finding is the repository's own.
@@ -46,7 +60,7 @@ fn result(finding: &Finding) -> Value {
     );
     json!({
         "ruleId": finding.rule,
-        "level": level,
+        "level": level(finding.severity),
         "message": message(&lines.join("\n")),
         "locations": [{ "physicalLocation": place }],
         "relatedLocations": Value::from_iter(related),

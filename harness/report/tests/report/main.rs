@@ -2,3 +2,4 @@
 
 mod forms;
 mod hostile;
+mod rules;
