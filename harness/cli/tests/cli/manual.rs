@@ -31,7 +31,7 @@ fn its_commands_print_what_it_shows(
 }
 
 #[rstest]
-fn its_configs_are_valid(#[values("gate.md", "renovate.md")] page: &str) {
+fn its_configs_are_valid(#[values("environments.md", "gate.md", "renovate.md")] page: &str) {
     for block in blocks(page, "toml") {
         let config = if block.starts_with("version") { block } else { format!("version = 1\n{block}") };
         seatrial_gate::config::Config::parse(&seatrial_source::File::new(page, config)).unwrap();
