@@ -106,7 +106,7 @@ Feature: A bump may merge if it breaks nothing and gains only what is accounted 
         | shop-logs/alb/* | 2999-12-31 | fails   |
         | shop-logs/*     | 2020-01-01 | fails   |
 
-    Scenario: a change that waives its own gain is pointed out
+    Scenario: a change cannot waive its own gain
       Given the bump adds the waivers:
         """toml
         [[waiver]]
@@ -114,6 +114,8 @@ Feature: A bump may merge if it breaks nothing and gains only what is accounted 
         resource = "*"
         reason = "trust me"
         """
+      Then the gate fails
+      Given a reviewer accepts the new waivers
       Then the gate passes
       And the gate reports a warning saying "adds a waiver"
 

@@ -43,7 +43,11 @@ pub(crate) fn of_paths(
 ) -> Result<[Repository; 2], Failure> {
     let paths = [first, second.unwrap_or(first)].map(PathBuf::from);
     let [old, new] = readers;
-    let readers = [at(old, &paths[0]), at(new, &paths[1])];
+    let mut readers = [at(old, &paths[0]), at(new, &paths[1])];
+    // Against one policy or plan, a module stands for what its defaults make.
+    if readers.iter().any(|reader| reader.base.is_file()) {
+        readers.iter_mut().for_each(|reader| reader.opens_inputs = false);
+    }
     if second.is_none() {
         let after = readers[1].collect(&paths[1..])?;
         let message = format!("`{}` is not a Terraform plan, so it has no before and after", first.display());

@@ -63,7 +63,12 @@ const OTHER_POLICIES: &[&str] = &[
     "escalation",
     "image",
     "ism",
+    "instances",
     "lifecycle",
+    "maintenance",
+    "pull",
+    "restart",
+    "termination",
     "notification",
     "request",
     "retention",
@@ -230,7 +235,9 @@ fn key_bears_on_access(words: &[String], joined: &str, value: &Node) -> bool {
     };
     words.iter().any(|word| KEY_WORDS.contains(&word.as_str()))
         || KEY_PHRASES.iter().any(|phrase| joined.contains(phrase))
-        || joined.contains("polic") && may_be_policy()
+        || joined.contains("polic")
+            && !words.iter().any(|word| OTHER_POLICIES.contains(&word.as_str()))
+            && may_be_policy()
         || joined == "statement"
 }
 

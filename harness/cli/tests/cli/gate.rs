@@ -54,7 +54,7 @@ fn the_waiver_that_the_gate_prints_is_enough_once_it_has_a_reason() {
     project.write("seatrial.toml", config.replace("reason = \"\"", "reason = \"uploads\""));
     assert!(rules(&project.seatrial(&args).exits(0), "note").contains(&"waiver-used".into()));
     let unchanged = project.seatrial(&["gate", "new.json", "new.json", "--format", "json"]).exits(0);
-    assert!(rules(&unchanged, "warning").contains(&"waiver-unused".into()));
+    assert!(rules(&unchanged, "note").contains(&"waiver-unused".into()));
 }
 
 fn template(roles: &[(&str, &str)]) -> String {

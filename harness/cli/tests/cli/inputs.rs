@@ -43,7 +43,8 @@ fn a_value_in_the_environment_is_neither_missed_nor_shown() {
 
 #[test]
 fn the_config_can_vouch_for_a_module_and_give_variables() {
-    let project = Project::new(&[("main.tf", &format!("{SOURCE}module \"dns\" {{ source = \"acme/dns/aws\" }}\n"))]);
+    let module = "module \"dns\" {\n source = \"acme/dns/aws\"\n cluster_name = \"shop\"\n}\n";
+    let project = Project::new(&[("main.tf", &format!("{SOURCE}{module}"))]);
     project.seatrial(&["check"]).exits(3).says("--skip-module acme/dns/aws");
     project.write("seatrial.toml", "version = 1\nskip-module = 'acme/dns/aws'\nvar = { action = 'no-service' }");
     project.seatrial(&["check"]).exits(1).says("no-service");

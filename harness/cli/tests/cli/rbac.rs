@@ -139,13 +139,20 @@ fn every_witness_of_a_diff_can_be_asked_again() {
 }
 
 #[test]
-fn an_answer_from_one_of_two_definitions_says_so() {
+fn environments_that_disagree_are_named() {
     let role = |verb| {
         format!(
             "{{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {{name: r}}, \
              rules: [{{apiGroups: [''], resources: [pods], verbs: [{verb}]}}]}}"
         )
     };
-    let project = crate::support::Project::new(&[("prod.yaml", &role("get")), ("staging.yaml", &role("list"))]);
-    project.seatrial(&["rbac", "can", "get", "pods", "--as=ci", "-f", "."]).exits(1).says("warning: staging.yaml:1");
+    let binding = "{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRoleBinding, metadata: {name: b}, \
+                   roleRef: {kind: ClusterRole, name: r}, subjects: [{kind: User, name: ci}]}";
+    let files = [("prod.yaml", &*role("get")), ("staging.yaml", &role("list")), ("binding.yaml", binding)];
+    let project = crate::support::Project::new(&files);
+    let can = |more: &[&str]| project.seatrial(&[&["rbac", "can", "--as=ci"], more, &["-f", "."]].concat());
+    can(&["get", "pods"]).exits(3).says("no in staging; yes in prod");
+    can(&["get", "pods", "--environment=prod"]).exits(0);
+    can(&["delete", "pods"]).exits(1);
+    project.seatrial(&["rbac", "who-can", "list", "pods", "-f", "."]).exits(0).says("ENVIRONMENT");
 }

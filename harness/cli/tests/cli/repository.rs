@@ -67,7 +67,8 @@ fn a_change_cannot_waive_or_hide_its_own_gain_unseen() {
         "seatrial.toml",
         "version = 1\npaths = ['a', 'b']\n[[waiver]]\naction = 's3:*'\nresource = '*'\nreason = 'r'",
     );
-    assert_eq!(rules(&gate(&project).exits(0), "warning"), ["waiver-added"]);
+    assert_eq!(rules(&gate(&project).exits(1), "warning"), ["waiver-added"]);
+    project.seatrial(&["gate", "--base=main", "--accept-new-waivers"]).exits(0).says("the change adds a waiver");
 }
 
 #[test]

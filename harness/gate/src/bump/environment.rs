@@ -58,6 +58,7 @@ pub(super) fn gate<'a>(
             });
         stands = Baseline::new(&before, folders).keep_new(&mut outcome.judgement, &controllers);
         outcome.judgement.extend(controllers.losses().into_iter().chain(rbac::replaced_roles(environments)));
+        (outcome.judgement.tables, outcome.judgement.fields) = Default::default();
         // Whatever of that changed is among `unjudged`.
         outcome.coverage.doubts.retain(|finding| finding.severity == Severity::Note);
     }

@@ -311,7 +311,7 @@ impl<'a> Loader<'a> {
 
     /// Of a file that is not understood. Only in a text can comments be told.
     fn digest(&self, path: &Path) -> Digest {
-        let bytes = self.store.bytes(path, FILE_BYTES + 1).unwrap_or_default();
+        let bytes = self.store.bytes(path, HELD_BYTES).unwrap_or_default();
         str::from_utf8(&bytes).map_or_else(|_| Digest::of([&bytes]), text_digest)
     }
 

@@ -1,6 +1,6 @@
 //! Calls of modules that are not in the repository, as items.
 
-use seatrial_source::{Digest, Node, Unknown, Value};
+use seatrial_source::{Digest, Node, Unknown, Value, fold};
 use seatrial_terraform::{Configuration, ModuleCall};
 
 use crate::fields::{map, string};
@@ -19,7 +19,12 @@ pub(super) fn read(configuration: &Configuration, only_doubted: bool, options: &
         let is_skipped = options.skipped_modules.iter().any(|skipped| skipped == unpinned || *skipped == call.source);
         for instance in call.instances.iter().filter(|instance| !only_doubted || instance.doubt.is_some()) {
             let files = instance.files.iter().map(|(_, digest)| Some(*digest));
-            let more = digest_of_all(files.chain(instance.doubt.iter().map(Unknown::id)));
+            // Nothing pins the text of a local module, so only the same folder is the same one.
+            let folder = call
+                .source
+                .starts_with('.')
+                .then(|| Some(Digest::of([fold(&configuration.directory).to_string_lossy().as_bytes()])));
+            let more = digest_of_all(files.chain(folder).chain(instance.doubt.iter().map(Unknown::id)));
             let mut item = item(call, &instance.address, instance.arguments.clone()).depending_on(more);
             let unread = |why: &str| Unread::new(call.span.clone(), format!("`{}` was not read: {why}", call.address));
             item.unread = Some(match (call.grants_nothing, is_skipped) {

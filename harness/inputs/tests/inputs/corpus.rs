@@ -26,7 +26,7 @@ fn sample(name: &str) -> Inputs {
 fn objects_roles_and_lone_policies(#[case] name: &str, #[case] counts: (usize, usize, usize)) {
     let inputs = sample(name);
     assert_eq!((inputs.objects.len(), inputs.roles.len(), inputs.policies.len()), counts);
-    assert_eq!(inputs.unread(), [] as [&seatrial_inputs::Unread; 0]);
+    assert_eq!(inputs.unread(), super::NOTHING_UNREAD);
     let of_roles = inputs.roles.iter().flat_map(|role| role.policies.iter().chain(&role.trust));
     for policy in inputs.policies.iter().chain(of_roles) {
         policy.policy().unwrap();

@@ -41,12 +41,12 @@ fn a_walk_reads_ours_and_counts_the_rest() {
         ("policy.json.bak", POLICY),
         ("tsconfig.json", "{ // comment\n}"),
     ]));
-    assert_eq!(file_names(&inputs, true), ["service.yaml", "masters.example.com_policy"]);
+    assert_eq!(file_names(&inputs, true), ["service.yaml", "Chart.yaml", "masters.example.com_policy"]);
     assert_eq!(
         file_names(&inputs, false),
-        [".gitignore", "README.md", "Chart.yaml", "secret.yaml", "policy.json.bak", "tsconfig.json"]
+        [".gitignore", "README.md", "secret.yaml", "policy.json.bak", "tsconfig.json"]
     );
-    assert_eq!(inputs.unread(), [] as [&seatrial_inputs::Unread; 0]);
+    assert_eq!(inputs.unread(), super::NOTHING_UNREAD);
 }
 
 #[test]

@@ -13,7 +13,7 @@ mod plans;
 mod terraform;
 
 use seatrial_iam::{Decision, Request};
-use seatrial_inputs::{Inputs, Role};
+use seatrial_inputs::{Inputs, Role, Unread};
 use seatrial_source::InputError;
 use serde_json::{Value, json};
 
@@ -24,6 +24,8 @@ const POLICY: &str = r#"{
 "#;
 
 const SERVICE: &str = "apiVersion: v1\nkind: Service\nmetadata:\n  name: web\n  namespace: shop\n";
+
+const NOTHING_UNREAD: [&Unread; 0] = [];
 
 fn read(name: &str, text: &str) -> Inputs {
     Inputs::from_texts([(name, text)]).unwrap()

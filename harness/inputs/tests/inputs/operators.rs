@@ -27,7 +27,8 @@ fn eksctl_makes_a_role_for_each_entry_that_attaches_something() {
     );
     let inputs = read("cluster.yaml", &object("eksctl.io/v1alpha5", "ClusterConfig", "name: c", &iam));
     let read: Vec<_> = inputs.roles.iter().map(|role| format!("{} {}", role.name, decisions(role, ACTIONS))).collect();
-    assert_eq!(read, ["default/inline ad", "ops/preset au", "pod-role uu"]);
+    assert_eq!(read, ["default/inline ad", "ops/preset au", "pod-role uu", "r dd"]);
+    assert!(inputs.roles[3].is_only_named);
     assert_eq!(inputs.roles[2].service_accounts(), [("ops", "pod")]);
 }
 
@@ -119,11 +120,10 @@ fn a_composition_function_that_makes_iam_is_unread() {
 
 #[rstest]
 #[case("resources: [service.yaml]", 0)]
-#[case("resources: [service.yaml]\ncommonAnnotations: {a: b}", 1)]
 #[case("resources: [./service.yaml]", 0)]
 #[case("resources: []", 1)]
 #[case("resources: ['https://example.com/all.yaml']", 1)]
-fn a_kustomization_is_unread_if_it_changes_or_leaves_out_anything(#[case] text: &str, #[case] unread: usize) {
+fn a_file_that_its_kustomization_leaves_out_is_unread(#[case] text: &str, #[case] unread: usize) {
     let inputs = walk(&folder(&[("kustomization.yaml", text), ("service.yaml", SERVICE)]));
     assert_eq!((inputs.objects.len(), inputs.unread().len()), (1, unread));
 }
@@ -131,7 +131,20 @@ fn a_kustomization_is_unread_if_it_changes_or_leaves_out_anything(#[case] text: 
 #[test]
 fn a_kustomize_patch_is_not_taken_for_an_object() {
     let inputs = walk(&folder(&[("kustomization.yaml", "patches: [{path: ./part.yaml}]"), ("part.yaml", SERVICE)]));
-    assert_eq!((inputs.objects.len(), inputs.unread().len()), (0, 1));
+    assert_eq!(inputs.objects.len(), 0);
+    assert_eq!(inputs.items_of("kustomization").next().unwrap().rewrites.as_ref().unwrap().kinds, ["Service"]);
+}
+
+#[rstest]
+#[case("", false)]
+#[case("commonAnnotations: {a: b}", true)]
+#[case("patches: [{target: {kind: Service}, patch: '[]'}]", true)]
+#[case("patches: [{target: {kind: Job}, patch: '[]'}]", false)]
+fn a_kustomization_says_what_it_may_rewrite(#[case] more: &str, #[case] expected: bool) {
+    let text = format!("resources: [service.yaml]\n{more}");
+    let inputs = walk(&folder(&[("kustomization.yaml", &text), ("service.yaml", SERVICE)]));
+    let [kustomization, service] = ["kustomization", "Service"].map(|kind| inputs.items_of(kind).next().unwrap());
+    assert_eq!(kustomization.may_rewrite(service), expected);
 }
 
 #[rstest]

@@ -23,7 +23,7 @@ fn decided(source: &str) -> String {
     let files = [("main.tf", format!("{ROLE}{source}")), ("p.json", file), ("p.tftpl", template)];
     let inputs = Inputs::from_texts(files.into_iter().filter(|(name, _)| *name == "main.tf" || source.contains(name)));
     let inputs = inputs.unwrap();
-    assert_eq!(inputs.unread(), [] as [&seatrial_inputs::Unread; 0]);
+    assert_eq!(inputs.unread(), super::NOTHING_UNREAD);
     decisions(role(&inputs, "lbc"), &["s3:GetObject", "s3:PutObject"])
 }
 
@@ -348,11 +348,11 @@ fn a_role_that_lists_its_policies_removes_the_others(#[case] argument: &str, #[c
 }
 
 #[test]
-fn a_policy_from_another_root_module_goes_to_the_nearest_role_of_that_name() {
+fn a_policy_from_another_root_module_goes_to_the_only_role_of_that_name() {
     let files = [("dev/iam/main.tf", ROLE), ("prod/iam/main.tf", ROLE), ("prod/app/main.tf", &grant("A", ""))];
-    let inputs = Inputs::from_texts(files).unwrap();
-    assert_eq!(inputs.roles.iter().map(|role| decisions(role, &["s3:A"])).collect::<Vec<_>>(), ["d", "a"]);
-    assert_eq!(inputs.unread(), [] as [&seatrial_inputs::Unread; 0]);
+    let inputs = Inputs::from_texts([files[1], files[2]]).unwrap();
+    assert_eq!(inputs.roles.iter().map(|role| decisions(role, &["s3:A"])).collect::<Vec<_>>(), ["a"]);
+    assert!(inputs.unread().is_empty());
 
     let inputs = Inputs::from_texts([files[0], files[1], ("app/main.tf", files[2].1)]).unwrap();
     assert_eq!(inputs.unread()[0].reason, "cannot tell which of the roles named `lbc` gets this policy");
@@ -418,5 +418,5 @@ fn a_manifests_template_counts_only_as_it_is_rendered(#[case] count: usize, #[ca
     );
     let inputs = walk(&folder(&[("main.tf", &source), (name, &crate::SERVICE.replace("web", "${name}"))]));
     assert_eq!(object_names(&inputs), vec!["Service shop/web"; count]);
-    assert_eq!(inputs.unread(), [] as [&seatrial_inputs::Unread; 0]);
+    assert_eq!(inputs.unread(), super::NOTHING_UNREAD);
 }

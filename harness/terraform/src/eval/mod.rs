@@ -147,9 +147,10 @@ pub(crate) fn instantiated(root: &Root, loader: &Loader, options: &Options) -> R
     start(root, loader, options)?.instantiated().map_err(errors)
 }
 
-/// A path as both sides of a change would write it.
+/// A path as both sides of a change would write it. Outside its side, it is the same file only under the same path.
 fn within_side(path: &Path, options: &Options) -> String {
-    names::relative(path, &join(&options.base, ""))
+    let base = join(&options.base, "");
+    names::relative(path, if join(path, "").starts_with(&base) { &base } else { Path::new("") })
 }
 
 fn start<'a>(root: &'a Root, loader: &'a Loader, options: &'a Options) -> Result<Evaluator<'a>, Vec<InputError>> {

@@ -45,6 +45,8 @@ fn options(world: &World) -> Result<ControllerOptions, StepError> {
     options.subnets = state.subnets_stated.then_some(subnets);
     options.node_group_tags = state.plan.node_group_tags.0.clone().into_iter().collect();
     options.region.clone_from(&state.commands.region);
+    // The scenarios' cloud is one place, and no stand-in.
+    (options.account, options.cluster_name) = (Some("123456789012".into()), Some("demo".into()));
     Ok(options)
 }
 

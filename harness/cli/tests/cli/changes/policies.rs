@@ -78,7 +78,7 @@ fn a_malformed_file_stops_only_a_change_to_it() {
         .gains(&["s3:B on * @ policy iam/app.json"]);
     let project =
         Project::new(&[("old/a.json", &files[0].1), ("new/a.json", &files[0].1), ("new/bad.json", &files[1].1)]);
-    project.seatrial(&["gate", "old", "new"]).exits(2);
+    project.seatrial(&["gate", "old", "new"]).exits(1).says("invalid-policy");
 }
 
 #[test]
@@ -102,7 +102,7 @@ fn a_role_that_passes_to_another_service_account_is_a_gain_until_it_is_waived() 
     let judged = change(&[config("ci")], &[config("web")], &[]);
     let waiver = judged.0[1].json()["findings"][0]["fix"].as_str().unwrap().replace("\"\"", "'moved'");
     judged.gains(&["ServiceAccount a/web: assume role r"]);
-    change(&[config("ci")], &[config("web"), ("seatrial.toml", format!("version = 1\n{waiver}"))], &[]).exits(1, 0);
+    change(&[config("ci"), ("seatrial.toml", format!("version = 1\n{waiver}"))], &[config("web")], &[]).exits(1, 0);
 }
 
 const PLAYED: &[&str] = &["--controller=lbc@2.13.4", "--subnets=untagged"];

@@ -16,7 +16,8 @@ const KUSTOMIZATION: &str = "resources: [../base]\npatches: [{path: patch.yaml}]
 #[case::variables_elsewhere(("tf/main.tf", inline("app", &["s3:A"])), "envs/prod.tfvars")]
 fn a_file_that_feeds_what_was_not_read(#[case] unread: Text, #[case] feeder: &'static str) {
     let files = [bystander(), unread, (feeder, cluster_role("app", "pods"))];
-    change(&files, &[(feeder, cluster_role("app", "pods") + "# more")], &[]).exits(3, 3);
+    change(&files, &[(feeder, cluster_role("app", "pods").replace("name: app", "name: app, labels: {a: b}"))], &[])
+        .exits(3, 3);
     for ran in change(&files, &[("docs/words.md", "words".into())], &[]).0.into_iter().skip(1) {
         ran.exits(0);
     }

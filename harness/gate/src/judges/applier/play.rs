@@ -8,6 +8,7 @@ use seatrial_report::{Finding, Severity};
 use seatrial_source::{Node, Span};
 use seatrial_terraform::{Configuration, Provider, Resource};
 
+use super::assignments;
 use super::cluster::{Declared, Reading};
 use super::credential::{Credential, Settings};
 use super::server::{Server, Trouble};
@@ -96,7 +97,9 @@ impl<'a> Client<'a> {
 impl Stage<'_> {
     pub(super) fn play(&self, reading: Option<&Reading>) -> Played {
         let mut played = Played::default();
-        let mut server = Server::start(self, reading);
+        let azure = self.cluster.zip(self.target).filter(|_| reading.is_some_and(Reading::has_azure_rbac));
+        let assignments = azure.map(|(declared, target)| assignments::gather(self.configuration, declared, target));
+        let mut server = Server::start(self.version, self.cluster, reading, &self.existing, assignments);
         let mut actors = Vec::new();
         for client in &self.clients {
             let credential = client.settings.credential(self.configuration, self.target.zip(reading));

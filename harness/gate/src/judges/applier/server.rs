@@ -1,13 +1,12 @@
 //! The cluster's API server: Kubernetes RBAC, with what AKS adds to it.
 
 use seatrial_rbac::aks::{AZURE_REFUSAL, Cluster, Directory};
-use seatrial_rbac::{Authorizer, Decision, Object, Rejection, Request, User, Wording, Write};
+use seatrial_rbac::{Authorizer, Decision, Object, Rejection, Request, User, Version, Wording, Write};
 use seatrial_source::{Node, Span, Value as Tree};
 use serde_json::json;
 
 use super::assignments::{self, Answer, Assignment};
-use super::cluster::Reading;
-use super::play::Stage;
+use super::cluster::{Declared, Reading};
 
 pub(super) struct Server<'a> {
     pub authorizer: Authorizer,
@@ -25,19 +24,24 @@ pub(super) enum Trouble {
 }
 
 impl<'a> Server<'a> {
-    pub(super) fn start(stage: &Stage<'a>, reading: Option<&Reading>) -> Self {
+    /// `assignments` are Azure's, if it has a say.
+    pub(super) fn start(
+        version: Version,
+        cluster: Option<&Declared>,
+        reading: Option<&Reading>,
+        existing: &[&Node],
+        assignments: Option<Vec<Assignment<'a>>>,
+    ) -> Self {
         let wording = if reading.is_some_and(|reading| reading.is_early) { Wording::Old } else { Wording::Present };
-        let mut authorizer = Authorizer::new(stage.version).with_wording(wording);
+        let mut authorizer = Authorizer::new(version).with_wording(wording);
         let is_managed = reading.is_some_and(|reading| matches!(reading.cluster.directory, Directory::Managed { .. }));
-        let admins = stage.cluster.filter(|_| is_managed).and_then(admin_binding);
-        for node in stage.existing.iter().copied().chain(&admins) {
+        let admins = cluster.filter(|_| is_managed).and_then(admin_binding);
+        for node in existing.iter().copied().chain(&admins) {
             // An object that the server would not store grants nothing. The check of RBAC reports it.
             if let Ok(Some(object)) = Object::parse(node, "default") {
                 authorizer.insert(object).ok();
             }
         }
-        let azure = stage.cluster.zip(stage.target).filter(|_| reading.is_some_and(Reading::has_azure_rbac));
-        let assignments = azure.map(|(declared, target)| assignments::gather(stage.configuration, declared, target));
         Self { authorizer, has_rbac: reading.is_none_or(|reading| reading.cluster.rbac), wording, assignments }
     }
 
@@ -144,7 +148,7 @@ fn requests(object: &Node, how: Write) -> Option<Vec<Request>> {
 }
 
 /// AKS binds the admin groups to `cluster-admin`.
-fn admin_binding(declared: &super::cluster::Declared) -> Option<Node> {
+fn admin_binding(declared: &Declared) -> Option<Node> {
     let template = |json: serde_json::Value, field: &str, value: Node| {
         let mut node = Node::from_json(&json, &value.span);
         if let Tree::Map(entries) = &mut node.value {

@@ -9,7 +9,7 @@ use seatrial_source::Span;
 use super::chart_versions::release_of_chart;
 use super::check::plays;
 use super::installation::{Installation, NAME};
-use super::played::{Played, play};
+use super::played::{Played, is_called, play};
 use super::role::{reads_load_balancers, resembles};
 use super::upstream::{upstream_policy, why_needed};
 use super::{find, least};
@@ -124,8 +124,9 @@ impl<'a> Controllers<'a> {
                 findings.push(lost("its Kubernetes rights", None));
             }
         }
-        let is_taken =
-            |side: usize, name: &String| self.played[side].iter().any(|played| played.workloads.contains(name));
+        let is_taken = |side: usize, name: &String| {
+            self.played[side].iter().any(|played| played.workloads.iter().any(|title| is_called(title, name)))
+        };
         let is_known = self.played[1].iter().all(|played| played.setup.is_some()) && !hides_something;
         for item in new.items.iter().filter(|item| is_known && item.has(Aspect::Workload)) {
             let is_kept = || old.items.iter().any(|own| own.name == item.name && own.digest == item.digest);

@@ -1,6 +1,8 @@
 //! One installation, judged along its whole chain: how it gets its role, whether it may assume that, and then its calls.
 
-use seatrial_inputs::{Aspect, Inputs, Role, digest_of_all};
+use seatrial_inputs::{Aspect, Inputs, Object, Role, digest_of_all};
+use seatrial_network::Weight;
+use seatrial_network::service::{ApiServer, SOURCE_RANGES_ANNOTATION};
 use seatrial_provision::controller::Release;
 use seatrial_report::{Finding, Severity};
 use seatrial_source::{InputError, Span};
@@ -50,6 +52,7 @@ pub(super) fn play<'a>(inputs: &'a Inputs, installation: Installation, options: 
     let mut findings = Vec::new();
     let outcome = played.calls(inputs, options, &mut findings);
     let was_played = played.judgement.ok(outcome).unwrap_or_default();
+    findings.retain(|finding| !is_refusal_of_ranges(finding, inputs));
     if !has_rbac {
         findings.extend(played.rights(inputs, options));
     }
@@ -74,8 +77,11 @@ pub(super) fn play<'a>(inputs: &'a Inputs, installation: Installation, options: 
     for finding in &mut findings {
         // What keeps every workload from being played is about all of them.
         let is_about_all = !was_played && finding.object.is_none();
-        let object =
-            finding.object.as_deref().and_then(|object| workloads.get(object).copied()).or(is_about_all.then_some(all));
+        let object = finding
+            .object
+            .as_deref()
+            .and_then(|title| workloads.get(title).or_else(|| workloads.get(&*without_namespace(title))).copied())
+            .or(is_about_all.then_some(all));
         finding.basis = digest_of_all([basis].into_iter().chain(object));
     }
     judgement.controllers.push(Controller {
@@ -204,6 +210,28 @@ impl<'a> Played<'a> {
         self.judgement.subject(subject);
         findings
     }
+}
+
+/// A play puts an object that names no namespace into one, so its title there says more than its item's name.
+pub(super) fn is_called(title: &str, name: &str) -> bool {
+    title == name || without_namespace(title) == name
+}
+
+fn without_namespace(title: &str) -> String {
+    let parts = title.split_once(' ').and_then(|(kind, rest)| Some((kind, rest.split_once('/')?.1)));
+    parts.map_or_else(|| title.to_owned(), |(kind, name)| format!("{kind} {name}"))
+}
+
+/// The play meets the server's refusal of a Service's source ranges, but not the entry that causes it.
+fn is_refusal_of_ranges(finding: &Finding, inputs: &Inputs) -> bool {
+    let mut services = inputs
+        .objects
+        .iter()
+        .filter(|object| finding.object.as_deref().is_some_and(|title| is_called(title, &object.to_string())));
+    let faults = |service: &Object| ApiServer::default().faults(&service.node).unwrap_or_default();
+    finding.rule == "invalid-manifest"
+        && ["LoadBalancerSourceRanges", SOURCE_RANGES_ANNOTATION].iter().any(|path| finding.message.contains(path))
+        && services.any(|service| faults(service).iter().any(|fault| fault.weight == Weight::Invalid))
 }
 
 pub(super) fn unknown_release(installation: &Installation) -> Finding {

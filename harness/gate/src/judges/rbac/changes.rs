@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use seatrial_inputs::{Object, digest_of_all};
-use seatrial_rbac::{Loaded, User, Version};
+use seatrial_rbac::{Loaded, Resource, User, Version};
 use seatrial_report::{Change, Comparison, Finding, Severity};
 use seatrial_source::{InputError, Node};
 
@@ -70,12 +70,20 @@ fn compare_objects(objects: &Both<Vec<&Object>>, errors: &mut Vec<InputError>) -
     };
     let [(old, before), (new, now)] = shown.map(|shown| both(Some(shown))).unwrap_or(first);
     errors.extend(before.into_iter().chain(now));
-    let changes = seatrial_rbac::compare(&old.authorizer, &new.authorizer);
+    let mut changes = seatrial_rbac::compare(&old.authorizer, &new.authorizer);
+    changes.gained.retain(|change| !is_misnamed(change));
     let mut comparison =
         Comparison::new(changes.gained.iter().map(change).collect(), changes.lost.iter().map(change).collect());
     comparison.unknown.extend(changes.doubts.iter().map(|doubt| in_doubt("all that changes", doubt)));
     comparison.unknown.extend(newly_refused(&old, &new));
     comparison
+}
+
+/// Such as `pod` for `pods`. No request has that name, and `check` warns of it.
+fn is_misnamed(change: &seatrial_rbac::Change) -> bool {
+    let (group, name) = (&change.witness.group, &change.witness.resource);
+    let mut meant = Resource::built_in().iter().filter(|resource| resource.group == *group && resource.is_called(name));
+    !change.target.contains('*') && meant.clone().next().is_some() && meant.all(|resource| resource.name != *name)
 }
 
 /// An object that the server refuses was left out, so a change to it went unseen.

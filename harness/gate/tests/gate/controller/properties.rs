@@ -142,6 +142,7 @@ proptest! {
 fn least_is_least(release: &str, inputs: &seatrial_inputs::Repository, taken: impl Fn(usize) -> bool) {
     let mut options = controller(release);
     options.subnets = None;
+    options.cluster_name = Some("shop".into());
     let least = least(&inputs.merged(), &options).unwrap().policy;
     let is_clean = |document: &Value| {
         let mut options = options.clone();

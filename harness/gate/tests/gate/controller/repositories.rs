@@ -12,6 +12,7 @@ const HTTPS: &str = r#"listen-ports: '[{"HTTPS": 443}]'"#;
 const NO_ACM: &str = "iam-denied acm:DescribeCertificate, iam-denied acm:ListCertificates";
 
 fn deployment(args: &[&str], env: Value) -> String {
+    let args = [&["--cluster-name=shop"], args].concat();
     let container = json!({"name": "c", "image": "eks/aws-load-balancer-controller:v2.13.4", "args": args, "env": env});
     let spec = json!({"template": {"spec": {"serviceAccountName": "lbc", "containers": [container]}}});
     json!({"apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"name": "lbc", "namespace": "kube-system"}, "spec": spec})
@@ -61,7 +62,7 @@ fn said(report: &Report) -> String {
 #[rstest]
 #[case::its_own(&[Some("staging")], "")]
 #[case::another(&[Some("prod")], "which-role")]
-#[case::two(&[Some("staging"), Some("prod")], "which-copy")]
+#[case::two(&[Some("staging"), Some("prod")], "which-role")]
 #[case::none(&[None], "role-not-annotated")]
 fn the_role_is_the_one_that_the_service_account_names(#[case] named: &[Option<&str>], #[case] expected: &str) {
     let mut all =
@@ -85,13 +86,12 @@ fn variables_in_the_arguments_are_filled_in(#[case] args: &[&str], #[case] env: 
 }
 
 #[test]
-fn a_name_that_two_roles_have_picks_neither() {
-    let mut options = seatrial_gate::CheckOptions::default();
-    options.controller = controller("2.13.4");
-    options.controller.role = Some("lbc".into());
-    let all = files(&[("dev/role.json", role("lbc")), ("prod/role.json", role("lbc"))]);
-    let errors = seatrial_gate::check(&all, &options).unwrap_err();
-    assert!(errors[0].message.contains("at dev/role.json:1 and at prod/role.json:1"), "{errors:?}");
+fn a_name_that_two_roles_have_picks_each_in_its_own_environment() {
+    let mut options = controller("2.13.4");
+    options.role = Some("lbc".into());
+    let report = checked(&files(&[("dev/role.json", role("lbc")), ("prod/role.json", role("lbc"))]), options);
+    let each = report.extra["controllers"].as_array().unwrap().iter().map(|it| json!([it["environment"], it["role"]]));
+    assert_eq!(Value::from_iter(each), json!([["dev", "lbc"], ["prod", "lbc"]]));
 }
 
 #[test]
@@ -108,7 +108,8 @@ fn arguments_that_were_not_played_are_reported() {
     options.args.push("--enable-shield=false".into());
     assert_eq!(said(&checked(&files(&all), options)), "ignored-setting");
     all.push(("dev.json", with(&[])));
-    assert_eq!(said(&checked(&files(&all), lacking("s3:*"))), "which-copy");
+    let report = checked(&files(&all), lacking("s3:*"));
+    assert_eq!((said(&report), report.extra["controllers"].as_array().unwrap().len()), (String::new(), 2));
 }
 
 #[test]
@@ -133,8 +134,8 @@ fn a_class_annotation_is_judged_by_the_controllers_own_class(#[case] flag: Optio
 #[rstest]
 #[case::beside_it("prod/web.yaml", "reconcile-failed")]
 #[case::beside_the_other("staging/web.yaml", "")]
-#[case::between_them("base/web.yaml", "which-copy")]
-fn the_nearest_copy_of_a_backend_is_played(#[case] place: &str, #[case] expected: &str) {
+#[case::between_them("base/web.yaml", "reconcile-failed")]
+fn each_environment_plays_its_own_copy_of_a_backend(#[case] place: &str, #[case] expected: &str) {
     let backend = |kind: &str| {
         format!(
             "{{apiVersion: v1, kind: Service, metadata: {{name: web, namespace: shop}}, spec: {{type: {kind}, ports: [{{port: 80}}]}}}}"
@@ -203,15 +204,18 @@ fn pods_on_fargate_are_found_by_their_interface(#[case] targets: &str, #[case] n
 }
 
 #[rstest]
-#[case::gates("{controllerConfig: {featureGates: {EnableRGTAPI: true}}}", "unread-values")]
+#[case::gates(
+    "{clusterName: prod, controllerConfig: {featureGates: {EnableRGTAPI: true}}}",
+    "iam-denied tag:GetResources"
+)]
 #[case::harmless("{clusterName: prod, createIngressClassResource: true}", "")]
 fn chart_values_that_could_add_a_call_are_not_passed_over(#[case] values: &str, #[case] expected: &str) {
     let release = format!(
         "{{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {{name: lbc}},
           spec: {{chart: {{spec: {{chart: aws-load-balancer-controller}}}}, values: {values}}}}}"
     );
-    let all = files(&[("lbc.yaml", release)]);
-    assert_eq!(said(&checked(&all, lacking("s3:*"))), expected);
+    let all = files(&[("lbc.yaml", release), ("web.yaml", ingress(&[]))]);
+    assert_eq!(said(&checked(&all, lacking("tag:*"))), expected);
     assert_eq!(said(&checked(&all, only_tagged())), "which-release");
 }
 
