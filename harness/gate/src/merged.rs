@@ -6,13 +6,15 @@ use seatrial_report::{Change, Comparison, Finding, Severity};
 use seatrial_source::Span;
 
 type Start = Option<(String, usize)>;
+/// A finding's rule, severity, message, object, place and fix.
+type Key = (&'static str, Severity, String, Option<String>, Start, Option<String>);
 
 #[derive(Default)]
 pub(crate) struct Merged {
     pub(crate) findings: Vec<Finding>,
     pub(crate) changes: Vec<Change>,
     /// Where each finding and each change is in its list.
-    told: HashMap<(&'static str, Severity, String, Option<String>, Start, Option<String>), usize>,
+    told: HashMap<Key, usize>,
     listed: HashMap<(String, Option<String>, Start), usize>,
 }
 

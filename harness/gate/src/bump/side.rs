@@ -6,6 +6,8 @@ use seatrial_source::{InputError, Span};
 use crate::config::Waiver;
 use crate::options::CheckOptions;
 
+type Reading = Result<Box<Side>, Vec<InputError>>;
+
 /// Its files, and the options that go with them.
 #[derive(Clone, Default)]
 #[non_exhaustive]
@@ -19,7 +21,7 @@ pub struct Side {
     /// Of the new side: the Helm charts that may change unread, by name or as `*`.
     pub unread_charts: Vec<String>,
     /// Of the new side, if the change edits the options: where they are, and the same files under the old ones.
-    pub under_old_options: Option<(Span, Result<Box<Side>, Vec<InputError>>)>,
+    pub under_old_options: Option<(Span, Reading)>,
 }
 
 impl Side {

@@ -1,6 +1,7 @@
 //! Sorts entry points into environments. Both sides of a change are sorted together, so each environment has two states.
 
 mod branches;
+mod declared;
 mod evidence;
 
 use std::collections::{BTreeMap, HashSet};
@@ -12,6 +13,7 @@ use seatrial_source::{InputError, Node};
 use self::branches::{Branch, branches};
 pub(crate) use self::evidence::clusters;
 use crate::options::DeclaredEnvironment;
+use crate::stages::stage;
 
 /// How many ways of combining unrelated branches are tried.
 const MOST_COMBINATIONS: usize = 64;
@@ -38,7 +40,7 @@ impl<'a> Group<'a> {
 /// Every entry point is in some group.
 ///
 /// # Errors
-/// For a name in `only` that no environment has.
+/// For a name in `only` that no environment has, and for a declaration that fits no file.
 pub(crate) fn partition<'a>(
     sides: &[&'a Repository],
     declared: &'a [DeclaredEnvironment],
@@ -49,17 +51,20 @@ pub(crate) fn partition<'a>(
     let (open, all): (Vec<_>, Vec<_>) = all.partition(|(_, entry)| entry.has_open_inputs);
     let mut groups = Vec::new();
     for environment in declared {
-        let members = all.iter().copied().filter(|(_, entry)| is_declared(entry, environment, &all)).collect();
+        let members = declared::members(environment, &all, sides)?;
         let name = environment.name.clone();
         // What is declared to go together is split no further.
         groups.push(Group { name, members, declared: Some(environment), ..Group::default() });
     }
     let taken: HashSet<_> =
         groups.iter().flat_map(|it| &it.members).map(|(_, entry)| std::ptr::from_ref(*entry)).collect();
-    let rest = Vec::from_iter(all.iter().copied().filter(|(_, entry)| !taken.contains(&std::ptr::from_ref(*entry))));
-    if !rest.is_empty() || groups.is_empty() {
-        let paths = branches(&rest);
-        let pending = rest.iter().copied().zip(paths.iter().map(Vec::as_slice)).collect();
+    let is_left = |entry: &EntryPoint| !taken.contains(&std::ptr::from_ref(entry));
+    if all.iter().any(|(_, entry)| is_left(entry)) || groups.is_empty() {
+        let paths = branches(&all);
+        let mut pending = Vec::from_iter(all.iter().copied().zip(paths.iter().map(Vec::as_slice)));
+        // What lies in no branch is shared, so a branch that nobody declared has it too.
+        let has_branch = pending.iter().any(|((_, entry), branches)| is_left(entry) && !branches.is_empty());
+        pending.retain(|((_, entry), branches)| is_left(entry) || has_branch && branches.is_empty());
         let first = groups.len();
         split(pending, Group::default(), 1, &mut groups);
         keep_to_named_clusters(&mut groups[first..]);
@@ -80,26 +85,19 @@ pub(crate) fn partition<'a>(
             InputError::new(format!("there is no environment `{name}`")).with_help(format!("there are {names}")),
         ]);
     }
+    if let Some(group) = groups.iter().find(|group| group.members.is_empty() && only.contains(&group.name)) {
+        return Err(vec![InputError::new(format!("no input lies in the paths of the environment `{}`", group.name))]);
+    }
+    let has_members = groups.iter().any(|group| !group.members.is_empty());
+    groups.retain(|group| !has_members || !group.members.is_empty());
     groups.retain(|group| only.is_empty() || only.iter().any(|name| is_called(group, name)));
     Ok(groups)
 }
 
 /// `prod` picks `eu/prod` and `us/prod` too.
 fn is_called(group: &Group, name: &str) -> bool {
-    group.name == name || group.name.split('/').any(|part| part == name)
-}
-
-fn is_declared(entry: &EntryPoint, environment: &DeclaredEnvironment, all: &[(usize, &EntryPoint)]) -> bool {
-    let is_chosen = |entry: &EntryPoint| {
-        let Some(file) = &entry.variable_file else { return false };
-        match &environment.variable_files[..] {
-            [] => file.file_stem().is_some_and(|stem| *stem == *environment.name),
-            chosen => chosen.iter().any(|chosen| file.ends_with(chosen)),
-        }
-    };
-    let is_bare = || all.iter().all(|(_, other)| other.place != entry.place || !is_chosen(other));
-    environment.paths.iter().any(|path| entry.place.starts_with(path))
-        && (is_chosen(entry) || entry.variable_file.is_none() && is_bare())
+    group.name == name
+        || group.name.split('/').any(|part| part == name || stage(part).is_some_and(|own| Some(own) == stage(name)))
 }
 
 /// An entry point, and the branches that it lies in which are not chosen yet.
