@@ -1,6 +1,7 @@
 //! What a change gains, and how much of that is accounted for.
 
 use seatrial_report::{Change, Comparison, Finding, Severity};
+use seatrial_source::Span;
 
 use super::suggestion;
 use super::waivers::Waivers;
@@ -19,8 +20,11 @@ pub(super) fn of_policies(
     if comparison.gained.is_empty() {
         return comparison;
     }
-    let needs =
-        controllers.needs(pair, &Vec::from_iter(comparison.gained.iter().filter_map(|change| change.span.as_ref())));
+    // A Deny that is lifted is written on the old side.
+    let is_in = |side: usize, span: &Span| pair.written[side].iter().any(|policy| policy.span().file() == span.file());
+    let spans = comparison.gained.iter().filter_map(|change| change.span.as_ref());
+    let granting = Vec::from_iter(spans.filter(|span| !is_in(0, span) || is_in(1, span)));
+    let needs = controllers.needs(pair, &granting);
     let accepted = Vec::from_iter(std::iter::once(&pair.old).chain(needs.iter().flat_map(|needs| &needs.sets)));
     let excess = pair.own(waivers.excess(pair, &accepted));
     findings.extend(excess.unknown.iter().filter(|doubt| !comparison.unknown.contains(doubt)).cloned());
@@ -34,7 +38,7 @@ pub(super) fn of_policies(
     for change in &mut comparison.gained {
         let actions = Vec::from_iter(change.values("action").cloned());
         for action in &actions {
-            let why = needs.as_ref().and_then(|needs| (needs.why)(action));
+            let why = needs.as_ref().and_then(|needs| needs.why(action));
             change.notes.extend(why.map(|why| if actions.len() == 1 { why } else { format!("`{action}`: {why}") }));
         }
     }

@@ -109,6 +109,7 @@ impl<'a> Waivers<'a> {
     pub(super) fn findings(&self) -> Vec<Finding> {
         let finding = |(at, waiver): (usize, &Waiver)| {
             let (reason, used) = (&waiver.reason, self.used[at].load(Ordering::Relaxed));
+            let what = if matches!(waiver.access, Access::Doubt(_)) { "a doubt" } else { "a gain" };
             let finding = match &waiver.expires {
                 Some(day) if self.has_expired(waiver) => {
                     Finding::new("waiver-expired", Severity::Warning, format!("a waiver expired on {day}: {reason}"))
@@ -121,11 +122,11 @@ impl<'a> Waivers<'a> {
                         (false, _) => finding
                             .note("it does not count for this change")
                             .help("a reviewer lets it count with `--accept-new-waivers`"),
-                        (true, true) => finding.note("it accepts a gain of this same change"),
+                        (true, true) => finding.note(format!("it accepts {what} of this same change")),
                         (true, false) => finding.note("it accepts nothing yet"),
                     }
                 }
-                _ if used => Finding::new("waiver-used", Severity::Note, format!("a waiver accepts a gain: {reason}")),
+                _ if used => Finding::new("waiver-used", Severity::Note, format!("a waiver accepts {what}: {reason}")),
                 _ => Finding::new("waiver-unused", Severity::Note, format!("a waiver is unused: {reason}"))
                     .help("remove it once the access that it accepted has merged"),
             };

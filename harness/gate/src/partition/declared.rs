@@ -29,6 +29,15 @@ pub(super) fn members<'a>(
             "mend it in `seatrial.toml`, or give that path too",
         );
     }
+    let is_read = |wanted: &&PathBuf| {
+        all.iter().any(|(_, entry)| entry.variable_file.as_ref().is_some_and(|file| file.ends_with(wanted)))
+    };
+    if let Some(file) = variable_files.iter().find(|file| !is_read(file)).filter(|_| paths.iter().any(is_there)) {
+        return fault(
+            format!("has the variable file `{}`, and no root module was read with it", file.display()),
+            "mend its `var-file` in `seatrial.toml`",
+        );
+    }
     let mut within =
         Vec::from_iter(all.iter().copied().filter(|(_, entry)| paths.iter().any(|path| entry.place.starts_with(path))));
     let is_chosen = |entry: &EntryPoint| match (&entry.variable_file, &variable_files[..]) {
@@ -45,7 +54,7 @@ pub(super) fn members<'a>(
         is_chosen(entry) || entry.variable_file.is_none() && !chosen.contains(&(*side, &entry.place))
     });
     let kept = HashSet::<_>::from_iter(within.iter().map(|(_, entry)| &entry.place));
-    match roots.into_iter().find(|place| !kept.contains(place) || chosen.is_empty() && !variable_files.is_empty()) {
+    match roots.into_iter().find(|place| !kept.contains(place)) {
         Some(place) => fault(
             format!("has none of the variable files of `{}`", place.display()),
             "name one with its `var-file` in `seatrial.toml`",

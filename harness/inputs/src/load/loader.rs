@@ -56,9 +56,9 @@ impl<'a> Loader<'a> {
         paths: &[PathBuf],
         options: &'a LoadOptions,
     ) -> Result<Repository, Vec<InputError>> {
-        let mut repository = Repository::default();
-        repository.unused_variables = options.variables.iter().map(|(name, _)| name.clone()).collect();
-        repository.unused_files.clone_from(&options.variable_files);
+        let unused_variables = options.variables.iter().map(|(name, _)| name.clone()).collect();
+        let repository =
+            Repository { unused_variables, unused_files: options.variable_files.clone(), ..Repository::default() };
         let mut loader = Self {
             store,
             options,

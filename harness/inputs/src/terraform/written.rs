@@ -41,7 +41,7 @@ fn loose_documents(configuration: &Configuration, allowance: &Allowance) -> Vec<
     }
     let named = |it: &Resource| {
         let rendered = document::tree(it.body.get("json")?, None, allowance)?;
-        let rendered = it.doubt.iter().fold(rendered, |rendered, why| crate::document::doubt(rendered, why));
+        let rendered = it.doubt.iter().fold(rendered, crate::document::doubt);
         Some(NamedPolicy::bare(&it.address, rendered))
     };
     configuration.resources().iter().filter(|it| it.kind == "aws_iam_policy_document").filter_map(named).collect()

@@ -36,10 +36,15 @@ pub(crate) struct RollOut {
 
 /// What a controller's new release needs of its own policies.
 pub(crate) struct Needs {
-    pub(crate) release: String,
+    pub(crate) release: Release,
     pub(crate) sets: Vec<PolicySet>,
+}
+
+impl Needs {
     /// Why upstream grants an action.
-    pub(crate) why: Box<dyn Fn(&str) -> Option<String>>,
+    pub(crate) fn why(&self, action: &str) -> Option<String> {
+        why_needed(action, self.release)
+    }
 }
 
 /// A release that is named for one side stands for the other too, unless that has one of its own.
@@ -179,7 +184,7 @@ impl<'a> Controllers<'a> {
                 Policy::from_json("the least policy", least.to_string(), PolicyKind::Identity).map(PolicySet::from),
             );
         }
-        Some(Needs { release: release.to_string(), sets, why: Box::new(move |action| why_needed(action, release)) })
+        Some(Needs { release, sets })
     }
 
     /// Whether a controller may feel what a pair loses: they are its policies, or nothing says which those are.

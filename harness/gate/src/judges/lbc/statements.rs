@@ -20,7 +20,9 @@ impl Statements {
     pub(super) fn allow(&mut self, check: &Check, workload: &Workload, setup: &Setup) {
         // A stand-in is never written into a policy.
         let [account, region, cluster] = setup.is_open;
-        let open = |(at, field)| if at == 4 && account || at == 3 && region && field != "" { "*" } else { field };
+        let open = |(at, field): (usize, &str)| {
+            if at == 4 && account || at == 3 && region && !field.is_empty() { "*".to_owned() } else { field.to_owned() }
+        };
         let resource = Vec::from_iter(pattern(check, workload).splitn(6, ':').enumerate().map(open)).join(":");
         let mut conditions = conditions(check);
         for (operator, _, value) in conditions.iter_mut().filter(|(_, key, _)| cluster && key.ends_with(CLUSTER_TAG)) {
