@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::Path;
 
 use seatrial_inputs::{EntryPoint, Item};
+use seatrial_source::Digest;
 
 use super::evidence;
 use crate::stages::{stage, words};
@@ -88,12 +89,21 @@ fn variant(entry: &EntryPoint) -> String {
 /// For each entry point, the branches that it lies in, from the top. An entry point is given with its side.
 pub(super) fn branches(entries: &[(usize, &EntryPoint)]) -> Vec<Vec<Branch>> {
     let tree = Tree::new(entries);
-    let mut rivals = Sets::default();
-    let mut is_branch = HashSet::new();
-    for group in conflicts(entries, &tree).into_iter().chain(stages(&tree)) {
-        is_branch.extend(group.iter().copied());
-        rivals.join(group);
+    let mut groups = stages(&tree);
+    // From the bottom up: `terraform/prod` and `k8s/dev` differ as `prod` and `dev` do, and their parents go together.
+    for (depth, conflicts) in conflicts(entries, &tree).into_iter().rev() {
+        let known = labelled(&tree, &groups);
+        groups.extend(conflicts.iter().map(|conflict| unexplained(conflict, depth, &tree, &known)));
     }
+    let known = labelled(&tree, &groups);
+    tree.paths.iter().map(|path| path.iter().filter_map(|node| known.get(node).cloned()).collect()).collect()
+}
+
+/// The branch that each node of some groups of rivals is.
+fn labelled(tree: &Tree, groups: &[Vec<usize>]) -> HashMap<usize, Branch> {
+    let mut rivals = Sets::default();
+    groups.iter().for_each(|group| rivals.join(group.iter().copied()));
+    let is_branch = HashSet::<_>::from_iter(groups.iter().flatten().copied());
     let mut groups = BTreeMap::<_, BTreeSet<_>>::new();
     is_branch.iter().for_each(|&node| groups.entry(rivals.find(node)).or_default().extend([node]));
 
@@ -108,15 +118,15 @@ pub(super) fn branches(entries: &[(usize, &EntryPoint)]) -> Vec<Vec<Branch>> {
             labelled.insert(*node, (number, label, name));
         }
     }
-    let mut branch = |node: &usize| {
-        let (group, label, name) = labelled.get(node)?.clone();
-        Some(Branch { dimension: dimensions.find(group), label, name })
-    };
-    tree.paths.iter().map(|path| path.iter().filter_map(&mut branch).collect()).collect()
+    let branch = |(node, (group, label, name))| (node, Branch { dimension: dimensions.find(group), label, name });
+    labelled.into_iter().map(branch).collect()
 }
 
-/// Wherever the paths part of entry points that declare one thing in two ways.
-fn conflicts(entries: &[(usize, &EntryPoint)], tree: &Tree) -> Vec<Vec<usize>> {
+/// Entry points that declare one thing and whose paths part at one node, each with what it declares.
+type Conflict = Vec<(usize, Option<Digest>)>;
+
+/// Wherever the paths part of entry points that declare one thing, by the depth at which they do.
+fn conflicts(entries: &[(usize, &EntryPoint)], tree: &Tree) -> BTreeMap<usize, Vec<Conflict>> {
     let listings = entries.iter().flat_map(|(_, entry)| entry.inputs().items_of(Item::LISTING));
     let included: HashSet<_> = listings.filter_map(|listing| listing.body.as_str().map(Path::new)).collect();
     let mut declared = HashMap::<_, Vec<_>>::new();
@@ -125,20 +135,35 @@ fn conflicts(entries: &[(usize, &EntryPoint)], tree: &Tree) -> Vec<Vec<usize>> {
             declared.entry((*side, name)).or_default().push((at, value));
         }
     }
-    let mut groups = Vec::new();
+    let mut conflicts = BTreeMap::<_, Vec<_>>::new();
     for all in declared.values().filter(|all| all.len() > 1) {
-        let mut under = HashMap::<_, (BTreeSet<_>, HashSet<_>)>::new();
-        for (at, value) in all {
-            for node in &tree.paths[*at] {
-                let (children, values) = under.entry(tree.nodes[*node].0).or_default();
-                children.insert(*node);
-                values.insert(value.ok_or(*at));
+        let mut under = HashMap::<_, Conflict>::new();
+        for &(at, value) in all {
+            for (depth, node) in tree.paths[at].iter().enumerate() {
+                under.entry((depth, tree.nodes[*node].0)).or_default().push((at, value));
             }
         }
-        let differing = under.into_values().filter(|(children, values)| children.len() > 1 && values.len() > 1);
-        groups.extend(differing.map(|(children, _)| Vec::from_iter(children)));
+        for ((depth, _), own) in under {
+            let (first, value) = own[0];
+            let parts = own.iter().any(|(at, _)| tree.paths[*at][depth] != tree.paths[first][depth]);
+            if parts && own.iter().any(|(_, other)| other.is_none() || *other != value) {
+                conflicts.entry(depth).or_default().push(own);
+            }
+        }
     }
-    groups
+    conflicts
+}
+
+/// The nodes that have to be rivals, since no branch further down keeps two different declarations apart.
+fn unexplained(conflict: &Conflict, depth: usize, tree: &Tree, known: &HashMap<usize, Branch>) -> Vec<usize> {
+    let below = |at: usize| Vec::from_iter(tree.paths[at][depth + 1..].iter().filter_map(|node| known.get(node)));
+    let all = Vec::from_iter(conflict.iter().map(|&(at, value)| (tree.paths[at][depth], value, below(at))));
+    let excludes = |one: &Branch, other: &Branch| one.dimension == other.dimension && one.label != other.label;
+    let has_rival = |(node, value, own): &&(usize, Option<Digest>, Vec<&Branch>)| {
+        let mut differing = all.iter().filter(|other| other.0 != *node && (value.is_none() || other.1 != *value));
+        differing.any(|(_, _, others)| !own.iter().any(|one| others.iter().any(|other| excludes(one, other))))
+    };
+    all.iter().filter(has_rival).map(|(node, ..)| *node).collect()
 }
 
 /// Names side by side that differ in their stage alone, and any name that is just a stage.
