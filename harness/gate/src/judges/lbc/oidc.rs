@@ -70,7 +70,7 @@ impl<'a> Issuers<'a> {
         let Some(first) = trusted.first() else { return (None, None) };
         if let Some(fault) = trusted
             .iter()
-            .map(|arn| self.foreign(arn, installation))
+            .map(|arn| self.foreign(arn, inputs, installation))
             .collect::<Option<Vec<_>>>()
             .and_then(|mut all| all.pop())
         {
@@ -103,7 +103,7 @@ impl<'a> Issuers<'a> {
                 )
             }
             // Only the files that make the cluster can be expected to show its provider.
-            _ if cluster_of(first).is_some()
+            _ if cluster_of(first, inputs).is_some()
                 && inputs.items_of("aws_eks_cluster").next().is_some()
                 && inputs.items_of(Item::MODULE).all(|it| it.unread.is_none() || it.facets.is_empty()) =>
             {
@@ -125,14 +125,14 @@ impl<'a> Issuers<'a> {
 
     /// The unread module whose cluster has this issuer.
     fn is_of_a_module<'i>(&self, arn: &Node, inputs: &'i Inputs) -> Option<&'i Item> {
-        cluster_of(arn)?;
+        cluster_of(arn, inputs)?;
         inputs
             .items_of(Item::MODULE)
             .find(|it| it.unread.is_some() && it.text(&["source"]).is_some_and(|source| source.ends_with("/eks/aws")))
     }
 
     /// A provider of another account, or of another cluster.
-    fn foreign(&self, arn: &Node, installation: &Installation) -> Option<Finding> {
+    fn foreign(&self, arn: &Node, inputs: &Inputs, installation: &Installation) -> Option<Finding> {
         let filled = self.fill(arn);
         let account = filled
             .as_str()?
@@ -140,7 +140,7 @@ impl<'a> Issuers<'a> {
             .nth(4)
             .filter(|it| !self.whereabouts.is_open[0] && *it != self.whereabouts.location.account);
         let own = installation.cluster.as_ref().and_then(Node::as_str);
-        let message = match (account, cluster_of(arn).flatten().zip(own)) {
+        let message = match (account, cluster_of(arn, inputs).flatten().zip(own)) {
             (Some(account), _) => format!(
                 "the role trusts an OIDC provider of account {account}, and STS looks for it only in the role's own"
             ),
@@ -155,8 +155,17 @@ impl<'a> Issuers<'a> {
     }
 }
 
-/// For an issuer that is a cluster's by reference, that cluster's name if it is known.
-fn cluster_of(arn: &Node) -> Option<Option<&str>> {
+/// For an issuer that is a cluster's, that cluster's name if it is known.
+fn cluster_of<'a>(arn: &'a Node, inputs: &'a Inputs) -> Option<Option<&'a str>> {
+    // A plan or a state has the issuer's text where the source has a reference.
+    if let Some((_, host)) = arn.as_str().and_then(|text| text.split_once(PROVIDER)) {
+        let issuer = |cluster: &'a Item| {
+            let first = |node: &'a Node, key| node.get(key)?.as_list()?.first();
+            first(first(&cluster.body, "identity")?, "oidc")?.get("issuer")?.as_str()?.strip_prefix("https://")
+        };
+        let mut clusters = inputs.items_of("aws_eks_cluster").chain(inputs.items_of("data.aws_eks_cluster"));
+        return clusters.find(|cluster| issuer(cluster) == Some(host)).map(|cluster| cluster.text(&["name"]));
+    }
     symbols::within(arn).into_iter().find_map(|symbol| match symbol.meaning() {
         Meaning::Issuer { cluster } => Some(
             Some(cluster.as_str())
