@@ -102,7 +102,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        part: [evaluator, guard, network]
+        part: [evaluator, guard, network, settle]
     steps:
       - uses: actions/checkout@v5
         with:

@@ -129,6 +129,7 @@ fn reason(item: &Item, aspect: Aspect) -> String {
         (Some(unread), _) => unread.reason.clone(),
         (None, Aspect::Pointer) => "what it installs was not read".to_owned(),
         (None, Aspect::Workload) => "no controller that may act on it was played".to_owned(),
+        (None, Aspect::Account) => "what its pods do as their ServiceAccount is not known".to_owned(),
         (None, _) => format!("what `{}` does to access is not modelled", item.kind),
     }
 }

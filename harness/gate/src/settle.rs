@@ -158,7 +158,8 @@ pub(crate) fn report(mut all: Vec<Settled>, repository: &Repository, side: usize
     let is_inert = |item: &&std::sync::Arc<Item>| {
         item.facets.is_empty() && !judged.contains(&item.id()) && !seen.contains(&item.id())
     };
-    let inert = entries().map(|inputs| inputs.inert + inputs.items.iter().filter(is_inert).count()).sum::<usize>();
+    let inert =
+        entries().map(|inputs| inputs.inert.len() + inputs.items.iter().filter(is_inert).count()).sum::<usize>();
     let judged = judged.difference(&seen).count();
     if !not_judged.is_empty() {
         let count = not_judged.len();
@@ -230,7 +231,7 @@ pub(crate) fn nothing_compared(sides: [&Repository; 2], counts_inert: bool) -> O
         let is_compared =
             |item: &std::sync::Arc<Item>| !item.facets.is_empty() || item.kind.starts_with("CustomResourceDefinition");
         inputs.items.iter().any(is_compared)
-            || counts_inert && (inputs.inert > 0 || !inputs.items.is_empty() || !inputs.roots.is_empty())
+            || counts_inert && (!inputs.inert.is_empty() || !inputs.items.is_empty() || !inputs.roots.is_empty())
     });
     let finding = Finding::new("nothing-judged", Severity::Unknown, "found nothing to compare");
     (!has_something)

@@ -16,8 +16,27 @@ const STAGES: &[&[&str]] = &[
 ];
 
 /// Folders whose content is not deployed.
-const ASIDES: &[&str] =
-    &["docs", "e2e", "example", "examples", "fixture", "fixtures", "sample", "samples", "test", "testdata", "tests"];
+const ASIDES: &[&str] = &[
+    "archive",
+    "archived",
+    "deprecated",
+    "disabled",
+    "unused",
+    "docs",
+    "e2e",
+    "example",
+    "examples",
+    "fixture",
+    "fixtures",
+    "sample",
+    "samples",
+    "test",
+    "testdata",
+    "tests",
+];
+
+/// Folders in which each folder is a place to deploy to, whatever it is called.
+const HOLDERS: &[&str] = &["accounts", "clusters", "environments", "envs", "overlays"];
 
 pub(crate) fn words(name: &str) -> impl Iterator<Item = &str> {
     name.split(['-', '_', '.']).filter(|word| !word.is_empty())
@@ -29,8 +48,10 @@ pub(crate) fn stage(word: &str) -> Option<&'static str> {
 }
 
 /// What moves between two paths is the same thing only if both give the same set.
-pub(crate) fn of(path: &Path) -> BTreeSet<&'static str> {
-    let names = path.iter().filter_map(|name| name.to_str());
+pub(crate) fn of(path: &Path) -> BTreeSet<&str> {
+    let names = Vec::from_iter(path.iter().filter_map(|name| name.to_str()));
     let word = |word: &str| stage(word).or_else(|| ASIDES.contains(&word).then_some("test"));
-    names.flat_map(words).filter_map(word).collect()
+    let targets =
+        names.windows(3).filter(|steps| HOLDERS.contains(&steps[0])).map(|steps| stage(steps[1]).unwrap_or(steps[1]));
+    names.iter().copied().flat_map(words).filter_map(word).chain(targets).collect()
 }

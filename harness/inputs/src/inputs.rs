@@ -8,7 +8,7 @@ use seatrial_iam::{Policy, PolicyKind};
 use seatrial_source::{Digest, InputError, Node};
 use seatrial_terraform::Configuration;
 
-use crate::item::Item;
+use crate::item::{Inert, Item};
 use crate::object::Object;
 use crate::policy::{NamedPolicy, gather};
 use crate::role::{Association, Role};
@@ -20,8 +20,7 @@ use crate::unread::Unread;
 pub struct Inputs {
     /// All that is not inert.
     pub items: Vec<Arc<Item>>,
-    /// How many items bear on nothing.
-    pub inert: usize,
+    pub inert: Vec<Inert>,
     /// Kubernetes-style objects in the order written, with lists opened.
     pub objects: Vec<Object>,
     /// The IAM policies that belong to none of `roles`.
@@ -87,10 +86,10 @@ impl Inputs {
     }
 
     /// Adds an item that may depend on one more thing, or counts one that is inert.
-    pub(crate) fn add(&mut self, item: Option<Item>, depends_on: Option<Option<Digest>>) {
+    pub(crate) fn add(&mut self, item: Result<Item, Inert>, depends_on: Option<Option<Digest>>) {
         match item {
-            Some(item) => self.push(depends_on.into_iter().fold(item, Item::depending_on)),
-            None => self.inert += 1,
+            Ok(item) => self.push(depends_on.into_iter().fold(item, Item::depending_on)),
+            Err(inert) => self.inert.push(inert),
         }
     }
 
@@ -103,7 +102,7 @@ impl Inputs {
     pub(crate) fn append(&mut self, other: Inputs) {
         let Inputs { items, inert, objects, policies, roles, unlinked, roots, files } = other;
         self.items.extend(items);
-        self.inert += inert;
+        self.inert.extend(inert);
         self.objects.extend(objects);
         self.policies.extend(policies);
         self.roles.extend(roles);

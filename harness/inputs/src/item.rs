@@ -40,6 +40,20 @@ pub struct Item {
     pub rewrites: Option<Rewrites>,
 }
 
+/// All that is kept of an item that bears on nothing. Its other state may have had a field that guards it.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Inert {
+    pub kind: Box<str>,
+    pub name: Box<str>,
+}
+
+impl Inert {
+    pub(crate) fn new(kind: &str, name: &str) -> Self {
+        Self { kind: kind.into(), name: name.into() }
+    }
+}
+
 /// What a kustomization, or Flux, does to manifests. That is not worked out.
 #[derive(Debug, Clone, Default)]
 #[non_exhaustive]
@@ -74,13 +88,23 @@ impl Item {
     pub const REMOTE: &str = "remote manifests";
     /// A file of variables that no root module was read with.
     pub const VARIABLES: &str = "variable file";
+    /// A value in a file of CloudFormation parameters.
+    pub const PARAMETER: &str = "parameter";
+    /// A file from which a tool that is not run makes resources.
+    pub const PROGRAM: &str = "program";
     /// A policy in a file of its own.
     pub const POLICY: &str = "policy document";
 
-    /// `None` for one that is inert.
-    pub(crate) fn classify(kind: &str, name: &str, span: &Span, body: Arc<Node>, iam: ReadAsIam) -> Option<Self> {
-        let facets = kinds::facets(kind, &body, iam)?;
-        Some(Self { digest: kinds::of_item(kind, &body), facets, ..Self::bare(kind, name, span, body) })
+    /// An error for one that is inert.
+    pub(crate) fn classify(
+        kind: &str,
+        name: &str,
+        span: &Span,
+        body: Arc<Node>,
+        iam: ReadAsIam,
+    ) -> Result<Self, Inert> {
+        let facets = kinds::facets(kind, &body, iam).ok_or_else(|| Inert::new(kind, name))?;
+        Ok(Self { digest: kinds::of_item(kind, &body), facets, ..Self::bare(kind, name, span, body) })
     }
 
     /// One whose whole body has one aspect.
@@ -134,6 +158,11 @@ impl Item {
         self.facets.iter().any(|(own, _)| *own == aspect)
     }
 
+    /// The ServiceAccount that its pods run as.
+    pub fn service_account(&self) -> Option<&Node> {
+        kinds::service_account(&self.body)
+    }
+
     /// Whether taking it away may open something: its kind is about access, and may be a guard.
     pub fn may_restrict(&self) -> bool {
         self.has(Aspect::Other) && kinds::is_about_access(&self.kind)
@@ -158,11 +187,4 @@ impl Item {
         let touches = kinds.iter().any(|own| own.is_empty() || own == kind) || *renames && !other.has(Aspect::Workload);
         is_object && touches && paths.iter().any(|path| other.place.starts_with(path))
     }
-}
-
-/// One digest for several things, in any order. `None` if one of them has none.
-pub fn digest_of_all(digests: impl IntoIterator<Item = Option<Digest>>) -> Option<Digest> {
-    let mut all = digests.into_iter().collect::<Option<Vec<_>>>()?;
-    all.sort_unstable();
-    Some(Digest::of(all))
 }

@@ -1,8 +1,9 @@
 //! The one table of kinds: in which ways each bears on a verdict. A kind that it lacks is told by its name and shape.
 
-use seatrial_source::{Digest, Digester, Entry, Node, Value};
+use seatrial_source::{Digest, Entry, Node, Value};
 
-use crate::shape::{Scan, is_description, name_bears_on_access};
+use crate::digests::{all_but, digest_of, digest_of_all, enforced_labels, first, selected, whole};
+use crate::shape::{Scan, name_bears_on_access};
 
 /// A way in which an item bears on a verdict. One that no judge claims is *not judged*.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -15,6 +16,8 @@ pub enum Aspect {
     Network,
     /// A controller may act on it.
     Workload,
+    /// Its pods run as a ServiceAccount, and get whatever rights that has.
+    Account,
     /// It names a chart, a module or a repository, whose content is applied.
     Pointer,
     /// It bears on access in a way that nothing here models, or it could not be read.
@@ -50,7 +53,7 @@ enum Treatment {
 use Aspect::{Network, Other, Pointer, Rbac, Workload};
 use Treatment::{Context, Fields, Inert, Only, Setting, Whole};
 
-const BALANCER: &[&str] = &["spec", "metadata.annotations.alb.ingress.*", "metadata.annotations.service.beta.*"];
+const BALANCER: &[&str] = &["spec", "metadata.annotations"];
 const HELM_RELEASE: &[&str] = &[
     "chart",
     "name",
@@ -71,24 +74,28 @@ const AKS: &[&str] = &[
     "private_cluster_enabled",
     "private_link_enabled",
 ];
-const KOPS: &[&str] = &["spec.api", "spec.kubernetesApiAccess", "spec.nodePortAccess", "spec.sshAccess"];
+const KOPS: &[&str] = &["spec.api.access", "spec.kubernetesApiAccess", "spec.nodePortAccess", "spec.sshAccess"];
 
 /// A Kubernetes kind is `Kind.group`. A `*` at either end stands for any text. The first row that fits counts.
 const KINDS: &[(&[&str], Treatment)] = &[
     (&["*.rbac.authorization.k8s.io"], Whole(Rbac)),
     (&["Service", "Ingress.networking.k8s.io", "Ingress.extensions"], Fields(Workload, BALANCER)),
     (&["IngressClass.networking.k8s.io", "*.aga.k8s.aws"], Whole(Workload)),
+    (&["ReferenceGrant.*", "*.gatekeeper.sh", "*.kyverno.io"], Whole(Other)),
+    (&["IngressClassParams.elbv2.k8s.aws"], Whole(Workload)),
     (&["*.elbv2.k8s.aws", "*.gateway.k8s.aws", "*.gateway.networking.k8s.io"], Fields(Workload, &["spec.parentRefs"])),
     (&["Cluster.kops.k8s.io", "Cluster.kops"], Fields(Network, KOPS)),
     (&["HostedCluster.hypershift.openshift.io"], Fields(Network, &["spec.networking.apiServer", "spec.services"])),
     (&["azurerm_kubernetes_cluster"], Fields(Network, AKS)),
     (&["helm_release"], Only(Pointer, HELM_RELEASE)),
+    (&["*.image.toolkit.fluxcd.io", "Alert.notification.*", "Provider.notification.*"], Inert),
+    (&["Workspace.tf.*", "Workspace.opentofu.*"], Whole(Pointer)),
     (&["*.fluxcd.io", "Application.argoproj.io", "ApplicationSet.argoproj.io"], Whole(Pointer)),
     (&["HelmChart*", "*.addons.cluster.x-k8s.io", "*.fleet.cattle.io", "*.pkg.crossplane.io"], Whole(Pointer)),
     (&["Subscription.operators.coreos.com", "CatalogSource.operators.coreos.com"], Whole(Pointer)),
     (&["aws_eks_addon", "AWS::EKS::Addon"], Whole(Pointer)),
     (&["*.authorization.openshift.io", "OperatorGroup.operators.coreos.com", "AppProject.argoproj.io"], Whole(Other)),
-    (&["provider"], Fields(Other, &["allowed_account_ids", "config_context", "host", "profile"])),
+    (&["provider"], Fields(Other, &["allowed_account_ids", "config_context", "config_path", "host", "profile"])),
     (&["CustomResourceDefinition.apiextensions.k8s.io", "Secret", "aws_subnet", "aws_ec2_tag"], Setting),
     (&["data.aws_eks_cluster", "data.terraform_remote_state", "data.tfe_outputs"], Setting),
     (&["ConfigMap", "ServiceAccount", "Namespace", "Deployment.*", "InstanceGroup.kops*"], Context),
@@ -97,9 +104,18 @@ const KINDS: &[(&[&str], Treatment)] = &[
     (&["aws_vpc", "aws_vpc_ipv4_cidr_block_association", "aws_route53_record", "aws_default_vpc"], Inert),
     (&["AWS::EC2::VPC", "AWS::EC2::Subnet", "AWS::Route53::RecordSet", "google_dns_record_set"], Inert),
     (&["HorizontalPodAutoscaler.*", "LimitRange", "PodDisruptionBudget.*", "PriorityClass.*", "ResourceQuota"], Inert),
-    (&["PersistentVolumeClaim", "PersistentVolume", "StorageClass.*", "*.monitoring.coreos.com"], Inert),
+    (&["PersistentVolumeClaim", "StorageClass.*", "*.monitoring.coreos.com"], Inert),
     (&["PodMonitor.*", "PrometheusRule.*", "ServiceMonitor.*"], Inert),
 ];
+
+/// The kinds of IAM principal that carry tags.
+pub const PRINCIPALS: &[&str] = &["AWS::IAM::Role", "AWS::IAM::User", "aws_iam_role", "aws_iam_user"];
+
+/// Keys that a reader of roles and policies passes over, although they decide whom those apply to.
+const NOT_READ_AS_IAM: &[&str] = &["LoginProfile", "TargetIds", "subjectPattern"];
+
+/// Kinds that let everyone in when they have no policy.
+const OPEN_WITHOUT_POLICY: &[&str] = &["aws_vpc_endpoint", "aws_vpc_endpoint_policy"];
 
 /// Fields that say when and how patiently something is applied, and not what.
 const SCHEDULING: &[&str] = &[
@@ -145,14 +161,61 @@ pub(crate) fn is_inert_name(kind: &str) -> bool {
     matches!(kind, "ConfigMap" | "Secret") || is_inert(kind) || is_inert(&format!("{kind}."))
 }
 
-/// Whether a kind's own name says that it bears on access.
+/// Whether the table, or a kind's own name, says that it bears on access.
 pub(crate) fn is_about_access(kind: &str) -> bool {
     // A group's name says what its makers do, and not what each of its kinds does.
-    name_bears_on_access(if kind.contains('_') { kind } else { kind.split('.').next().unwrap_or(kind) })
+    matches!(treatment(kind), Some(Whole(Other)))
+        || name_bears_on_access(if kind.contains('_') { kind } else { kind.split('.').next().unwrap_or(kind) })
 }
 
 /// The facets of an item. `None` for one that is inert: nothing needs to keep it.
 pub(crate) fn facets(kind: &str, body: &Node, iam: ReadAsIam) -> Option<Vec<Facet>> {
+    let mut facets = listed_facets(kind, body, iam);
+    let mut passed_over = Vec::new();
+    if facets.iter().flatten().any(|(aspect, _)| *aspect == Aspect::Iam) {
+        passed_over.extend(values_of(body, NOT_READ_AS_IAM).into_iter().map(Node::digest));
+        passed_over.extend(OPEN_WITHOUT_POLICY.contains(&kind).then(|| Some(Digest::of(["policy"]))));
+    }
+    if kind == "Secret" && body.get("type").and_then(Node::as_str) == Some("kubernetes.io/service-account-token") {
+        passed_over.push(selected(body, &["metadata"]));
+    }
+    if !passed_over.is_empty() {
+        facets.get_or_insert_default().push((Other, digest_of_all(passed_over)));
+    }
+    if let Some(account) = service_account(body) {
+        let namespace = body.at(&["metadata", "namespace"]).map(Node::digest);
+        facets
+            .get_or_insert_default()
+            .push((Aspect::Account, digest_of_all(namespace.into_iter().chain([account.digest()]))));
+    }
+    facets
+}
+
+/// Where the kinds that run pods have their specification.
+const POD_ACCOUNTS: &[&str] = &[
+    "spec.serviceAccountName",
+    "spec.template.spec.serviceAccountName",
+    "spec.jobTemplate.spec.template.spec.serviceAccountName",
+];
+
+/// The ServiceAccount that the pods of a built-in kind run as.
+pub(crate) fn service_account(body: &Node) -> Option<&Node> {
+    let version = body.get("apiVersion")?.as_str()?;
+    let paths = POD_ACCOUNTS.iter().filter(|_| ["apps/v1", "batch/v1", "v1"].contains(&version));
+    paths.into_iter().find_map(|path| body.at(&Vec::from_iter(path.split('.'))))
+}
+
+/// The value of each of some keys, however deep.
+fn values_of<'a>(node: &'a Node, keys: &[&str]) -> Vec<&'a Node> {
+    let own = |entry: &'a Entry| match entry.key.as_str().is_some_and(|key| keys.contains(&key)) {
+        true => vec![&entry.value],
+        false => values_of(&entry.value, keys),
+    };
+    let items = node.as_list().into_iter().flatten().flat_map(|item| values_of(item, keys));
+    items.chain(node.as_map().into_iter().flatten().flat_map(own)).collect()
+}
+
+fn listed_facets(kind: &str, body: &Node, iam: ReadAsIam) -> Option<Vec<Facet>> {
     let read = match iam {
         ReadAsIam::Whole => return Some(vec![(Aspect::Iam, whole(body))]),
         ReadAsIam::Fields(paths) => paths,
@@ -163,22 +226,35 @@ pub(crate) fn facets(kind: &str, body: &Node, iam: ReadAsIam) -> Option<Vec<Face
     let covered = match listed {
         Some(Inert) if facets.is_empty() => return None,
         Some(Inert | Setting) => return Some(facets),
-        Some(Whole(aspect)) => return Some([facets, vec![(aspect, of_item(kind, body))]].concat()),
+        Some(Whole(aspect)) => {
+            return Some(
+                [
+                    facets,
+                    vec![(
+                        aspect,
+                        if aspect == Rbac || aspect == Workload { whole(body) } else { unlabelled(kind, body) },
+                    )],
+                ]
+                .concat(),
+            );
+        }
         Some(Only(aspect, paths)) => return Some(vec![(aspect, selected(body, paths))]),
         Some(Fields(aspect, paths)) => {
             facets.push((aspect, if aspect == Workload { whole(body) } else { selected(body, paths) }));
             paths
         }
-        None if read.is_empty() && is_about_access(kind) => return Some(vec![(Other, whole(body))]),
+        None if read.is_empty() && is_about_access(kind) => return Some(vec![(Other, unlabelled(kind, body))]),
         None | Some(Context) => &[],
     };
-    let covered = [covered, read].concat();
+    let covered = [covered, read, if service_account(body).is_some() { POD_ACCOUNTS } else { &[] }].concat();
     let rest = (!covered.is_empty()).then(|| without(body, "", &covered)).flatten();
     let scan = if covered.is_empty() { Scan::of(body) } else { rest.as_ref().map(Scan::of).unwrap_or_default() };
     if scan.has_pointer && listed.is_none() {
         facets.push((Pointer, whole(body)));
     } else if !scan.fields.is_empty() {
-        facets.push((Other, digest_of(scan.fields)));
+        // The same fields on another object, or in another namespace, are another grant.
+        let identity = ["name", "namespace"].map(|key| Some((key.to_owned(), first(body.get("metadata")?).get(key)?)));
+        facets.push((Other, digest_of(scan.fields.into_iter().chain(identity.into_iter().flatten()).collect())));
     }
     (listed.is_some() || !facets.is_empty()).then_some(facets)
 }
@@ -188,7 +264,7 @@ fn without(node: &Node, path: &str, paths: &[&str]) -> Option<Node> {
     let value = match &node.value {
         _ if paths.iter().any(|pattern| fits(pattern, path)) => return None,
         Value::List(items) => Value::List(items.iter().filter_map(|item| without(item, path, paths)).collect()),
-        Value::Map(entries) => {
+        Value::Map(entries) if !entries.is_empty() => {
             let keep = |entry: &Entry| {
                 let path = format!("{path}.{}", entry.key.as_str().unwrap_or_default());
                 Some(Entry {
@@ -203,50 +279,21 @@ fn without(node: &Node, path: &str, paths: &[&str]) -> Option<Node> {
     Some(Node::new(value, node.span.clone()))
 }
 
-/// All of a body but what only describes it. Labels count, since rules select by them.
-pub(crate) fn whole(body: &Node) -> Option<Digest> {
-    all_but(body, &[])
-}
-
 /// Of all that a judge could look up in an item.
 pub(crate) fn of_item(kind: &str, body: &Node) -> Option<Digest> {
     match treatment(kind) {
-        // A subnet's tags are what is looked up.
+        // A subnet's tags are what is looked up, and a policy may ask for a principal's.
         Some(Setting) => body.digest(),
-        Some(Whole(Pointer)) => all_but(body, SCHEDULING),
-        _ => whole(body),
+        None if PRINCIPALS.contains(&kind) => body.digest(),
+        Some(Whole(Pointer)) => digest_of_all([all_but(body, SCHEDULING), enforced_labels(body)]),
+        _ => digest_of_all([whole(body), enforced_labels(body)]),
     }
 }
 
-fn all_but(body: &Node, left_out: &[&str]) -> Option<Digest> {
-    let Some(entries) = body.as_map() else { return body.digest() };
-    let mut fields = Vec::new();
-    for entry in entries {
-        let key = entry.key.as_str().unwrap_or_default();
-        match (key, entry.value.as_map()) {
-            ("spec" | "metadata", Some(inner)) => {
-                let inner = inner.iter().map(|it| (it.key.as_str().unwrap_or_default(), &it.value));
-                let kept = inner.filter(|(name, _)| !left_out.contains(name) && *name != "description");
-                fields.extend(kept.map(|(name, value)| (format!("{key}.{name}"), value)));
-            }
-            _ if is_description(key) => {}
-            _ => fields.push((key.to_owned(), &entry.value)),
-        }
-    }
-    digest_of(fields)
-}
-
-fn selected(body: &Node, paths: &[&str]) -> Option<Digest> {
-    let found = paths.iter().filter_map(|path| Some(((*path).to_owned(), body.at(&Vec::from_iter(path.split('.')))?)));
-    digest_of(found.collect())
-}
-
-fn digest_of(mut fields: Vec<(String, &Node)>) -> Option<Digest> {
-    fields.sort_by(|one, other| one.0.cmp(&other.0));
-    let mut digester = Digester::default();
-    for (path, value) in fields {
-        digester.add(path);
-        digester.add(value.digest()?);
-    }
-    Some(digester.finish())
+/// Of all that an item does, without the labels and annotations that only describe it.
+fn unlabelled(kind: &str, body: &Node) -> Option<Digest> {
+    let scheduling = if matches!(treatment(kind), Some(Whole(Pointer))) { SCHEDULING } else { &[] };
+    let own = all_but(body, &[scheduling, &["annotations", "labels"]].concat());
+    let annotations = body.at(&["metadata", "annotations"]).map(|all| digest_of(Scan::of(all).fields));
+    digest_of_all([own, enforced_labels(body)].into_iter().chain(annotations.filter(|it| *it != digest_of(Vec::new()))))
 }

@@ -16,12 +16,14 @@ pub struct Object {
     pub node: Arc<Node>,
     /// As [`crate::Item::place`].
     pub place: Arc<Path>,
+    /// The Terraform provider that applies it, where that is not the default one.
+    pub provider: Option<Arc<str>>,
 }
 
 impl Object {
     /// An object from its tree.
     pub fn new(node: Node) -> Self {
-        Self { place: Path::new(node.span.file().name()).into(), node: Arc::new(node) }
+        Self { place: Path::new(node.span.file().name()).into(), node: Arc::new(node), provider: None }
     }
 
     pub fn id(&self) -> ItemId {

@@ -5,6 +5,7 @@ use std::collections::{HashMap, HashSet};
 use seatrial_source::{Digest, Node, Span};
 
 use crate::fields::{items, pairs, scalar, text};
+use crate::item::Item;
 use crate::unread::Unread;
 
 #[derive(Debug, Clone, Default)]
@@ -43,6 +44,12 @@ impl Parameters {
             let help = format!("choose one with `--var {name}=VALUE`");
             Some((Unread::new(span.clone(), reason).with_help(help), Digest::of([name, value])))
         })
+    }
+
+    /// The values of parameters that have no default, and that a verdict depends on. There they are unknown.
+    pub(crate) fn open(&self) -> impl Iterator<Item = Item> {
+        let open = self.offered.iter().filter(|(name, ..)| self.assumed.get(name).is_some_and(HashSet::is_empty));
+        open.map(|(name, value, span)| Item::marker(Item::PARAMETER, name, span, Some(Digest::of([name, value]))))
     }
 
     pub(crate) fn digest(&self) -> Digest {

@@ -2,9 +2,9 @@
 
 use seatrial_source::{Digest, File, Node, parse_yaml};
 
+use crate::digests::digest_of_all;
 use crate::fields::text;
-use crate::item::digest_of_all;
-use crate::kinds::{self, ReadAsIam};
+use crate::kinds::{self, Aspect, Facet, ReadAsIam};
 use crate::object::Object;
 use crate::shape::path_bears_on_access;
 
@@ -25,6 +25,7 @@ pub(crate) fn patched_kind(patch: &Node, documents: Option<&[Node]>) -> String {
 
 /// Of what a patch changes that a verdict may turn on. `None` if there is no such thing.
 pub(crate) fn bearing(kind: &str, documents: &[Node]) -> Option<Option<Digest>> {
+    let documents = if kinds::is_inert(&format!("{kind}.")) { &[] } else { documents };
     let each = documents.iter().filter_map(|document| match document.as_list() {
         Some(operations) => {
             let bears = |operation: &Node| {
@@ -39,7 +40,16 @@ pub(crate) fn bearing(kind: &str, documents: &[Node]) -> Option<Option<Digest>> 
         }
         None => {
             let facets = kinds::facets(&Object::new(document.clone()).qualified_kind(), document, ReadAsIam::Nothing)?;
-            (!facets.is_empty() || document.entry("$patch").is_some()).then(|| document.digest())
+            // Of a Deployment or the like, only what bears on access counts.
+            let is_partial = |(aspect, _): &Facet| matches!(aspect, Aspect::Other | Aspect::Account);
+            match document.entry("$patch") {
+                None if facets.is_empty() => None,
+                None if facets.iter().all(is_partial) => {
+                    let name = document.at(&["metadata", "name"]).map(Node::digest);
+                    Some(digest_of_all(facets.into_iter().map(|(_, digest)| digest).chain(name)))
+                }
+                _ => Some(document.digest()),
+            }
         }
     });
     Some(Vec::from_iter(each)).filter(|all| !all.is_empty()).map(digest_of_all)

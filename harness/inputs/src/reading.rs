@@ -7,8 +7,8 @@ use std::sync::Arc;
 use seatrial_source::{Digest, Node};
 
 use crate::assembly::Assembly;
+use crate::digests::digest_of_all;
 use crate::inputs::Inputs;
-use crate::item::digest_of_all;
 use crate::parameters::Parameters;
 use crate::policy::NamedPolicy;
 
@@ -57,7 +57,9 @@ impl Reading {
         let Inputs { items, roles, roots, .. } = &self.inputs;
         let named = |name: &str, digest: Option<Digest>| Some(Digest::of([name.as_bytes(), digest?.as_ref()]));
         let items = items.iter().map(|item| named(&item.name, item.digest));
-        let roles = roles.iter().map(|role| named(&format!("{} {:?}", role.name, role.account()), role.digest()));
+        let roles = roles
+            .iter()
+            .map(|role| named(&format!("{} {:?}", role.name, (role.account(), &role.provider)), role.digest()));
         let outputs = roots.iter().flat_map(|root| &root.outputs).map(|(name, value)| named(name, value.digest()));
         let policies = self.policies().map(NamedPolicy::digest);
         digest_of_all(items.chain(roles).chain(policies).chain(outputs).chain([Some(self.parameters.digest())]))

@@ -68,6 +68,7 @@ impl EntryPoint {
         for (conflict, digest) in parameters.conflicts() {
             inputs.push(Item::not_read(conflict, Some(digest)));
         }
+        parameters.open().for_each(|item| inputs.push(item));
         link::merge_named_roles(&mut inputs);
         link::attach_supplied_policies(&mut inputs);
         link::associate(&mut inputs);

@@ -5,12 +5,12 @@ use seatrial_iam::trust::Mechanism;
 use seatrial_source::{Digest, Node, Span, Unknown, Value};
 
 use crate::assembly::{Assembly, Holder, Reference};
+use crate::digests::digest_of_all;
 use crate::document::is_policy;
 use crate::fields::{scalar, unknown};
-use crate::item::digest_of_all;
 use crate::kinds::{self, ReadAsIam};
 use crate::reading::Reading;
-use crate::{Association, Item, NamedPolicy, Object, Role, Unread};
+use crate::{Association, Inert, Item, NamedPolicy, Object, Role, Unread};
 
 /// What holds identity policies, by its word in the names of types and arguments.
 pub(crate) const HOLDERS: [(&str, Holder); 3] =
@@ -111,8 +111,7 @@ fn item(resource: &dyn Resource, iam: ReadAsIam, reading: &mut Reading) {
     let (address, span) = (resource.address(), resource.span());
     let kind = format!("{}{}", if resource.is_data() { "data." } else { "" }, resource.kind());
     if kinds::is_inert(&kind) {
-        reading.inputs.inert += 1;
-        return;
+        return reading.inputs.inert.push(Inert::new(&kind, address));
     }
     let existence = resource.doubt().map(Unknown::id);
     let mut unread = None;
@@ -120,6 +119,7 @@ fn item(resource: &dyn Resource, iam: ReadAsIam, reading: &mut Reading) {
         Some(object) if !object.kind().is_empty() && !object.api_version().is_empty() => {
             // What may not exist has its fields blanked, so its own arguments have to tell whether it changed.
             let more = existence.map(|doubt| digest_of_all([doubt, resource.body().digest()]));
+            let object = Object { provider: resource.provider().0.map(Into::into), ..object };
             if kind.ends_with("_manifest") || OBJECTS.contains(&object.kind()) {
                 return crate::objects::add(object, more, reading);
             }
@@ -139,8 +139,8 @@ fn item(resource: &dyn Resource, iam: ReadAsIam, reading: &mut Reading) {
     let body = resource.body();
     let item = match unread {
         Some(reason) => {
-            let item = Item::not_read(Unread::new(span.clone(), reason), kinds::whole(&body));
-            Some(Item { name: address.to_owned(), ..item })
+            let item = Item::not_read(Unread::new(span.clone(), reason), crate::digests::whole(&body));
+            Ok(Item { name: address.to_owned(), ..item })
         }
         None => Item::classify(&kind, address, span, body.into(), iam),
     };

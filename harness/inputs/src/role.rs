@@ -7,8 +7,8 @@ use seatrial_iam::trust::Mechanism;
 use seatrial_iam::{PolicyKind, PolicySet};
 use seatrial_source::{Digest, InputError, Node, Part, Span, Unknown};
 
+use crate::digests::digest_of_all;
 use crate::fields::string;
-use crate::item::digest_of_all;
 use crate::policy::{NamedPolicy, gather};
 
 /// How a ServiceAccount names its role, for IRSA.

@@ -28,6 +28,8 @@ const KIND_WORDS: &[&str] = &[
     "member",
     "members",
     "membership",
+    "middleware",
+    "protection",
     "oidc",
     "openid",
     "organizations",
@@ -78,6 +80,16 @@ const OTHER_POLICIES: &[&str] = &[
 
 /// Words in the key of a field.
 const KEY_WORDS: &[&str] = &[
+    "anonymous",
+    "auth",
+    "authenticate",
+    "authentication",
+    "authorizer",
+    "privileges",
+    "ssh",
+    "unauthenticated",
+    "waf",
+    "wafv2",
     "acl",
     "acls",
     "addons",
@@ -109,6 +121,22 @@ const KEY_WORDS: &[&str] = &[
 
 /// Runs of words in the key of a field, written as one.
 const KEY_PHRASES: &[&str] = &[
+    "accesscontrol",
+    "accesstype",
+    "aggregateto",
+    "hostipc",
+    "httptokens",
+    "identityprovider",
+    "iprule",
+    "mapaccounts",
+    "podsecurity",
+    "policycsv",
+    "policydefault",
+    "privatecluster",
+    "privateendpoint",
+    "remoteaccess",
+    "sharedaccount",
+    "workloadidentity",
     "accessconfig",
     "accessentr",
     "allowedip",
@@ -122,6 +150,39 @@ const KEY_PHRASES: &[&str] = &[
     "serviceaccount",
     "sourcerange",
 ];
+
+/// Whole keys.
+const KEYS: &[&str] = &["internal", "visibility"];
+
+/// Whole values that let somebody in, or keep them out.
+const VALUES: &[&str] = &[
+    "Allow",
+    "Deny",
+    "INGRESS_TRAFFIC_ALL",
+    "INGRESS_TRAFFIC_INTERNAL_LOAD_BALANCER",
+    "INGRESS_TRAFFIC_INTERNAL_ONLY",
+    "Internal",
+    "Public",
+    "allAuthenticatedUsers",
+    "allUsers",
+    "internal",
+    "internet-facing",
+    "system:authenticated",
+    "system:masters",
+];
+
+/// Commands that grant something, as a provisioner may run them.
+const COMMANDS: &[&str] =
+    &["aws iam ", "eksctl create ", "helm install ", "helm upgrade ", "kubectl apply ", "kubectl create "];
+
+/// Keys that, when `false`, ask for nothing that their absence would not give.
+const OFF_IS_SAFE: &[&str] = &["hostipc", "hostnetwork", "hostpid", "privileged"];
+
+/// The last words of keys that say whom or what a field beside them is about.
+const TARGETS: &[&str] = &["arn", "email", "group", "id", "name", "repository"];
+
+/// Words that make such a key one about the thing's own make-up.
+const MAKE_UP: &[&str] = &["ami", "image", "kms", "launch", "option", "parameter", "snapshot", "subnet"];
 
 /// Keys that name a chart, a template or a repository, whose content is then applied.
 const POINTERS: &[&str] = &["chart", "charts", "gitrepo", "helmchart", "repourl", "templatebody", "templateurl"];
@@ -163,6 +224,9 @@ fn words(name: &str) -> Vec<String> {
 
 pub(crate) fn name_bears_on_access(kind: &str) -> bool {
     let words = words(kind);
+    if kind.ends_with("_deploy_key") {
+        return true;
+    }
     let has = |list: &[&str], word: &String| list.contains(&word.as_str());
     let is_other_policy = words.iter().any(|word| has(OTHER_POLICIES, word));
     words.iter().any(|word| has(KIND_WORDS, word) && !(is_other_policy && word.starts_with("polic")))
@@ -171,6 +235,9 @@ pub(crate) fn name_bears_on_access(kind: &str) -> bool {
 /// For a JSON pointer, such as `/spec/template/spec/serviceAccountName`.
 pub(crate) fn path_bears_on_access(path: &str) -> bool {
     let words = words(path);
+    if words.concat().contains("securitycontext") {
+        return true;
+    }
     words.iter().any(|word| KEY_WORDS.contains(&word.as_str()))
         || KEY_PHRASES.iter().any(|it| words.concat().contains(it))
 }
@@ -197,25 +264,47 @@ impl<'a> Scan<'a> {
         scan
     }
 
+    /// A few labels are enforced, and do not only describe.
+    fn labels(&mut self, labels: &'a Node, path: &str) {
+        let is_enforced = |key: &str| key.starts_with("pod-security.") || key.contains("/aggregate-to-");
+        let entries =
+            labels.as_map().into_iter().flatten().filter_map(|entry| Some((entry.key.as_str()?, &entry.value)));
+        self.fields
+            .extend(entries.filter(|(key, _)| is_enforced(key)).map(|(key, value)| (format!("{path}.{key}"), value)));
+    }
+
     fn walk(&mut self, node: &'a Node, path: &str) {
         match &node.value {
             Value::List(items) => items.iter().for_each(|item| self.walk(item, path)),
             Value::Map(entries) => {
+                let (mut targets, mut is_about_access) = (Vec::new(), false);
                 for entry in entries.iter().filter(|entry| entry.value.value != Value::Null) {
                     let key = entry.key.as_str().unwrap_or_default();
                     let path = if path.is_empty() { key.to_owned() } else { format!("{path}.{key}") };
                     let words = words(key);
                     let joined = words.concat();
-                    if DESCRIPTIONS.contains(&joined.as_str()) {
+                    if joined == "labels" {
+                        self.labels(&entry.value, &path);
+                    }
+                    let is_off = entry.value.value == Value::Bool(false) && OFF_IS_SAFE.contains(&joined.as_str());
+                    if is_off || joined == "automountserviceaccounttoken" || DESCRIPTIONS.contains(&joined.as_str()) {
                         continue;
                     }
                     self.has_pointer |= POINTERS.contains(&joined.as_str());
-                    if key_bears_on_access(&words, &joined, &entry.value) {
+                    // The name of an environment variable is some program's own word.
+                    let is_variable = !key.contains(char::is_lowercase) && key.contains('_');
+                    if !is_variable && key_bears_on_access(&words, &joined, &entry.value)
+                        || path.ends_with("capabilities.add")
+                    {
+                        is_about_access = true;
                         self.fields.push((path, &entry.value));
+                    } else if !is_variable && names_target(&words, &entry.value) && !holds_access(&entry.value) {
+                        targets.push((path, &entry.value));
                     } else {
                         self.walk(&entry.value, &path);
                     }
                 }
+                self.fields.extend(targets.into_iter().filter(|_| is_about_access));
             }
             Value::String(text) if text_bears_on_access(text) => self.fields.push((path.to_owned(), node)),
             Value::Unknown(unknown) => {
@@ -225,6 +314,19 @@ impl<'a> Scan<'a> {
             _ => {}
         }
     }
+}
+
+fn names_target(words: &[String], value: &Node) -> bool {
+    let is_scalar = value.as_map().is_none() && value.as_list().is_none();
+    is_scalar
+        && words.last().is_some_and(|last| TARGETS.contains(&last.as_str()))
+        && !words.iter().any(|word| MAKE_UP.contains(&word.as_str()))
+}
+
+fn holds_access(scalar: &Node) -> bool {
+    let mut scan = Scan::default();
+    scan.walk(scalar, "");
+    !scan.fields.is_empty()
 }
 
 fn key_bears_on_access(words: &[String], joined: &str, value: &Node) -> bool {
@@ -239,6 +341,7 @@ fn key_bears_on_access(words: &[String], joined: &str, value: &Node) -> bool {
             && !words.iter().any(|word| OTHER_POLICIES.contains(&word.as_str()))
             && may_be_policy()
         || joined == "statement"
+        || KEYS.contains(&joined)
 }
 
 fn is_arn(text: &str) -> bool {
@@ -250,12 +353,14 @@ fn text_bears_on_access(text: &str) -> bool {
     let is_range = |piece: &str| piece.trim().parse::<ipnet::IpNet>().is_ok();
     text.contains('/') && text.len() < 4096 && text.split(',').any(is_range)
         || text_names_access(text)
-        || text.contains("apiVersion") && text.contains("kind")
+        || VALUES.contains(&text)
+        || COMMANDS.iter().any(|command| text.contains(command))
+        || ["apiVersion", "kind", "metadata"].iter().all(|key| text.contains(key))
 }
 
 /// Whether a text names an IAM principal, or holds a policy.
 pub(crate) fn text_names_access(text: &str) -> bool {
-    [":iam::", "rolearn", "userarn"].iter().any(|mark| text.contains(mark))
+    [":iam::", "policy.csv", "policy.default", "rolearn", "userarn"].iter().any(|mark| text.contains(mark))
         || text.contains("Statement") && text.contains("Effect")
 }
 

@@ -11,6 +11,7 @@ const MARKS: &[&str] = &[
     "Statement",
     "Effect",
     "AWS::",
+    "Custom::",
     "terraform_version",
     "format_version",
     "PolicyArn",

@@ -3,8 +3,11 @@
 mod charts;
 mod doubt;
 mod folders;
+mod kustomizations;
 mod modules;
 mod outputs;
+mod remains;
+mod states;
 mod unjudged;
 
 use seatrial_report::{Comparison, Finding};

@@ -1,23 +1,22 @@
 //! What bears on access, is not compared by meaning, and has changed. Equal digests are the only way to be unchanged.
 
-use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
-use seatrial_inputs::{Aspect, Inputs, Item, digest_of_all};
+use seatrial_inputs::{Aspect, Inputs, Item};
 use seatrial_report::{Finding, Severity};
-use seatrial_source::{Digest, Node, Value};
+use seatrial_source::Digest;
 
-use super::charts;
 use super::doubt::Unjudged;
 use super::folders::Folders;
-use super::modules;
+use super::kustomizations::{BUILD, listing, only_renames, renames_what_matters};
+use super::remains::Remains;
+use super::states::{harmless_accounts, states};
+use super::{charts, modules};
 use crate::sides::{Both, matched, rematch};
 
-/// An item, and the digest of all that is not judged of it.
-type State<'a> = (&'a Item, Option<Digest>);
-
 pub(super) fn changed(sides: Both<&Inputs>, folders: &Folders) -> Vec<Unjudged> {
-    let states = sides.map(states);
+    let harmless = harmless_accounts(sides);
+    let states = sides.map(|side| states(side, &harmless));
     let mut pairs = matched(states, |(item, _)| (&item.kind, &item.name, &item.place), |(item, _)| &item.place);
     // It is the same thing under another name or in another file only within a folder, or with its whole folder.
     let home = |side: usize, item: &Item| {
@@ -36,13 +35,23 @@ pub(super) fn changed(sides: Both<&Inputs>, folders: &Folders) -> Vec<Unjudged> 
     );
     pairs.retain(|pair| !matches!(pair, [Some((_, old)), Some((_, new))] if old.is_some() && old == new));
 
-    let mut all = Vec::new();
+    let (mut all, remains) = (Vec::new(), Remains::new(sides));
     for pair in pairs {
-        let items = pair.map(|state| Some(state?.0));
+        let mut items = pair.map(|state| Some(state?.0));
+        // It may only have lost the last field that guarded it.
+        items[1] = items[1].or(items[0].filter(|item| {
+            item.has(Aspect::Other) && !item.name.is_empty() && !item.may_restrict() && remains.may_have(item)
+        }));
         let Some((item, digest)) = pair[1].or(pair[0]) else { continue };
         let found = match item.kind.as_str() {
             Item::LISTING => listing(items, sides, folders).map(plain),
             Item::MODULE => modules::changed(items).map(plain),
+            Item::KUSTOMIZATION
+                if !renames_what_matters(item, sides[usize::from(pair[1].is_some())], &harmless)
+                    && items.iter().flatten().all(|it| only_renames(it)) =>
+            {
+                None
+            }
             _ if charts::is_chart(item, sides) => charts::changed(items, sides),
             _ => other(items, folders),
         };
@@ -56,33 +65,6 @@ fn plain(finding: Finding) -> Unjudged {
     Unjudged { finding, is_removal: false, chart: None }
 }
 
-fn states(inputs: &Inputs) -> Vec<State<'_>> {
-    let mut settings = HashMap::<_, Vec<_>>::new();
-    for item in inputs.items.iter().filter(|item| ["ConfigMap", "Secret"].contains(&item.kind.as_str())) {
-        settings.entry((item.kind.as_str(), item.text(&["metadata", "name"]))).or_default().push(item.digest);
-    }
-    let state = |item: &'_ Item| {
-        let open = item.facets.iter().filter(|(aspect, _)| matches!(aspect, Aspect::Pointer | Aspect::Other));
-        let mut digests = Some(Vec::from_iter(open.map(|(_, digest)| *digest))).filter(|all| !all.is_empty())?;
-        if item.has(Aspect::Pointer) {
-            digests.extend(references(&item.body).iter().filter_map(|key| settings.get(key)).flatten());
-        }
-        Some(digest_of_all(digests))
-    };
-    inputs.items.iter().filter_map(|item| Some((&**item, state(item)?))).collect()
-}
-
-/// The kind and name of each object that a tree refers to, as `valuesFrom` does.
-fn references(node: &Node) -> Vec<(&str, Option<&str>)> {
-    let text = |key| node.get(key).and_then(Node::as_str);
-    match (&node.value, text("kind").zip(text("name"))) {
-        (_, Some((kind, name))) => vec![(kind, Some(name))],
-        (Value::List(items), _) => items.iter().flat_map(references).collect(),
-        (Value::Map(entries), _) => entries.iter().flat_map(|entry| references(&entry.value)).collect(),
-        _ => Vec::new(),
-    }
-}
-
 fn verb(items: Both<Option<&Item>>) -> &'static str {
     match items {
         [None, _] => "is added",
@@ -90,33 +72,6 @@ fn verb(items: Both<Option<&Item>>) -> &'static str {
         _ => "changes",
     }
 }
-
-/// What comes or goes with its listing is compared itself. What was there already is now applied, or no longer.
-fn listing(items: Both<Option<&Item>>, sides: Both<&Inputs>, folders: &Folders) -> Option<Finding> {
-    let (side, item) = items[1].map(|item| (1, item)).or(items[0].map(|item| (0, item)))?;
-    let target = Path::new(item.body.as_str()?);
-    folders.has(1 - side, target).then_some(())?;
-    let (mut seen, mut pending) = (HashSet::new(), vec![target]);
-    while let Some(path) = pending.pop() {
-        for held in sides[side].items.iter().filter(|held| held.place.starts_with(path)) {
-            let is_access = held.facets.iter().any(|(aspect, _)| *aspect != Aspect::Workload);
-            match held.body.as_str().map(Path::new).filter(|_| held.kind == Item::LISTING) {
-                Some(next) => pending.extend(seen.insert(next).then_some(next)),
-                None if if side == 1 { is_access } else { held.may_restrict() || held.has(Aspect::Rbac) } => {
-                    let what = if side == 1 { "now applies" } else { "no longer applies" };
-                    let message =
-                        format!("a kustomization {what} `{}`, and the result was not built", target.display());
-                    let finding = Finding::new("not-judged", Severity::Unknown, message).at(&item.span, "");
-                    return Some(finding.note(format!("that holds {}", held.title())).help(BUILD));
-                }
-                None => {}
-            }
-        }
-    }
-    None
-}
-
-const BUILD: &str = "compare the output of `kustomize build` for each side";
 
 fn other(items: Both<Option<&Item>>, folders: &Folders) -> Option<Unjudged> {
     let (item, verb) = (items[1].or(items[0])?, verb(items));

@@ -2,6 +2,7 @@
 #![expect(clippy::unwrap_used, reason = "a test helper fails by panicking")]
 
 mod breaks;
+mod changes;
 mod charts;
 mod coverage;
 mod modules;

@@ -80,7 +80,7 @@ fn a_chart_is_not_rendered(#[case] edits: &[(&str, &str)], #[case] expected: &st
 
 #[rstest]
 #[case::values(&[CHART], "chart/values.yaml", ["rbac: a", "rbac: b"], ["the chart was not rendered", "helm template"])]
-#[case::kustomization(&[], "k/kustomization.yaml", ["namespace: a", "namespace: b"], ["was not built", "kustomize build"])]
+#[case::kustomization(&[], "k/kustomization.yaml", ["vars: [a]", "vars: [b]"], ["was not built", "kustomize build"])]
 #[case::variables(&[("tf/main.tf", "")], "x/a.tfvars", ["a = 1", "a = 2"], ["no root module was read", "--var-file"])]
 #[case::add_on(
     &[], "main.tf", ["", "resource \"aws_eks_addon\" \"a\" { addon_name = \"dns\" }"], ["what it installs", "add-on is `dns`"]
@@ -219,4 +219,37 @@ fn paths_that_hold_nothing_are_not_passed(
     blocks(&judged(&both), of_gate);
     let comparison = seatrial_gate::diff(&both[0].repository, &both[1].repository).unwrap();
     assert_eq!(String::from_iter(comparison.unknown.iter().map(|finding| finding.rule)), of_diff);
+}
+
+#[rstest]
+#[case::one_with_no_rights(&object("v1", "ServiceAccount", "a", ""), "")]
+#[case::one_that_is_declared_elsewhere("", DOUBT)]
+#[case::one_with_a_role(&object("v1", "ServiceAccount", "a", "").replace("shop", "shop, annotations: {a: b}"), DOUBT)]
+#[case::one_that_is_bound(&(object("v1", "ServiceAccount", "a", "") + &binding("b", "view", "a")), DOUBT)]
+#[case::beside_one_that_is_bound(&(object("v1", "ServiceAccount", "a", "") + &binding("b", "view", "b")), "")]
+#[case::where_all_are_bound(&(object("v1", "ServiceAccount", "a", "") + &binding("b", "view", "'system:serviceaccounts'")), DOUBT)]
+fn new_pods_count_by_the_rights_of_their_account(#[case] before: &str, #[case] expected: &str) {
+    blocks(&gate(&[("app/a.yaml", before)], &[("app/job.yaml", &job("a", "a"))]), expected);
+}
+
+#[rstest]
+#[case::it_stays("resource \"aws_lb\" \"a\" {}", DOUBT)]
+#[case::it_is_renamed("resource \"aws_lb\" \"b\" {}", DOUBT)]
+#[case::it_goes("", "")]
+fn the_last_guarding_field_cannot_go_unseen(#[case] after: &str, #[case] expected: &str) {
+    let other = "\nresource \"aws_lb\" \"other\" {}";
+    let before = format!("resource \"aws_lb\" \"a\" {{ internal = true }}{other}");
+    blocks(&gate(&[("main.tf", &before)], &[("main.tf", &format!("{after}{other}"))]), expected);
+}
+
+#[rstest]
+#[case::a_workload(&object("v1", "Service", "a", ""), "")]
+#[case::pods_with_no_rights(&(object("v1", "ServiceAccount", "a", "") + &job("a", "a")), "")]
+#[case::pods_with_unknown_rights(&job("a", "a"), DOUBT)]
+#[case::an_account_with_a_role(&object("v1", "ServiceAccount", "a", "").replace("shop", "shop, annotations: {eks.amazonaws.com/role-arn: r}"), DOUBT)]
+#[case::a_binding(&binding("a", "view", "all"), DOUBT)]
+fn a_namespace_counts_by_what_is_put_into_it(#[case] held: &str, #[case] expected: &str) {
+    let [before, after] = ["a", "b"].map(|name| format!("resources: [a.yaml]\nnamespace: {name}"));
+    let files = [("k/a.yaml", held), ("k/kustomization.yaml", &before), ("app/guard.yaml", GUARD)];
+    blocks(&gate(&files, &[("k/kustomization.yaml", &after)]), expected);
 }

@@ -39,7 +39,7 @@ pub(super) fn follow(
                 let alone = policies.standing_alone(link, reference.doubt.as_ref());
                 // The policy is compared by itself, so what is left is who gets it.
                 let names = alone.iter().map(|policy| Some(Digest::of([&policy.name])));
-                let digest = crate::item::digest_of_all(names.chain([holder.id()]));
+                let digest = crate::digests::digest_of_all(names.chain([holder.id()]));
                 let mut item = Item::marker(Item::ATTACHMENT, "", &reference.span, digest);
                 let reason = format!("cannot tell which role gets this policy: {}", holder.reason);
                 item.unread = (declares_roles && is_grant).then(|| Unread::new(reference.span.clone(), reason));

@@ -8,9 +8,10 @@ use seatrial_source::{Digest, Node, Span, Value};
 
 use self::values::Typing;
 pub use self::values::Values;
+use crate::digests::digest_of_all;
 use crate::fields::{is_true, items, set, string, text, unknown};
 use crate::inputs::Inputs;
-use crate::item::{Item, digest_of_all};
+use crate::item::Item;
 
 /// One release of a chart.
 #[derive(Debug, Clone)]

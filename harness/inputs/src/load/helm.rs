@@ -61,7 +61,7 @@ pub(super) fn read(path: &Path, name: &str, text: &str, digest: Digest, inputs: 
             for helmfile in &documents {
                 add_charts(items(helmfile, "releases"), inputs);
                 let rest = helmfile.as_map().into_iter().flatten().filter(|it| it.key.as_str() != Some("releases"));
-                let digest = crate::item::digest_of_all(rest.map(|it| it.value.digest()));
+                let digest = crate::digests::digest_of_all(rest.map(|it| it.value.digest()));
                 inputs.push(Item::marker(Item::TEMPLATE, "", &start, digest));
             }
             "a helmfile"

@@ -9,6 +9,8 @@ use seatrial_source::{Digest, File, InputError, Node, fold, parse_yaml};
 
 use super::helm;
 use super::kustomize::Kustomization;
+use super::named::NamedFiles;
+use super::programs;
 use crate::decode::{self, FILE_BYTES, cannot_read, cause};
 use crate::fields::text_digest;
 use crate::file::{self, Outcome};
@@ -85,6 +87,7 @@ impl<'a> Loader<'a> {
                 return Err(vec![InputError::new(message).with_help("give fewer files or folders at a time")]);
             }
         }
+        loader.read_what_is_named();
         if loader.errors.is_empty() { Ok(loader.repository) } else { Err(loader.errors) }
     }
 
@@ -246,8 +249,21 @@ impl<'a> Loader<'a> {
         let kustomization = self.kustomizations.get(&fold(directory_of(path)));
         if let Some(kustomization) = kustomization.filter(|_| is_kustomization_file(name)) {
             let applied = self.applied_by(kustomization).iter().map(|path| self.options.place(path)).collect();
-            kustomization.read(applied, |path| self.options.place(path), |path| self.parse(path), &mut reading.inputs);
+            let text = |path: &Path| self.store.confine(path).ok().and_then(|()| self.text(path));
+            kustomization.read(
+                applied,
+                |path| self.options.place(path),
+                |path| self.parse(path),
+                text,
+                &mut reading.inputs,
+            );
             return (true, "a kustomization".to_owned());
+        }
+        if programs::is_program(path)
+            && let Some(item) = programs::item(path, name, self.text(path).unwrap_or_default())
+        {
+            reading.inputs.push(item);
+            return (false, "another tool makes resources of it".to_owned());
         }
         let is_unlisted = kustomization.is_some() && !self.listed.contains(identity);
         let chart = folded.ancestors().skip(1).find(|folder| self.charts.contains(*folder));
@@ -321,6 +337,22 @@ impl<'a> Loader<'a> {
         (true, helm::read(path, name, &text, self.digest(path), &mut reading.inputs).to_owned())
     }
 
+    /// A file that a release names holds its values, whatever it is called.
+    fn read_what_is_named(&mut self) {
+        let named = NamedFiles::of(&self.repository);
+        // Each file that was found has been seen, in the same order.
+        for at in 0..self.found.len().min(self.repository.files.len()) {
+            let (path, SeenFile { name, place, detail, .. }) =
+                (self.found[at].1.path.clone(), self.repository.files[at].clone());
+            if detail == FOREIGN && named.has(&place) {
+                let mut reading = Reading::default();
+                let fate = self.around_charts(&path, &name, &mut reading);
+                (self.repository.files[at].read, self.repository.files[at].detail) = fate;
+                self.repository.entry_points.push(Arc::new(EntryPoint::new(place.into(), reading)));
+            }
+        }
+    }
+
     /// Some pipeline may apply it with `-var-file`.
     fn variables(&self, path: &Path, name: &str, reading: &mut Reading) -> Fate {
         reading.inputs.push(Item::marker(Item::VARIABLES, "", &start(name), Some(self.digest(path))));
@@ -334,7 +366,16 @@ impl<'a> Loader<'a> {
         let digest = |file: &Path| Some(self.digest(file));
         let is_shared =
             |file: &&Path| ends(file, &[".hcl", ".tf", ".tfvars"]) && !ends(file, &["terragrunt.hcl", ".lock.hcl"]);
-        let shared = self.terragrunt.or_else(|| digest_of_all(files().filter(is_shared).map(digest)));
+        let shared = self.terragrunt.or_else(|| {
+            let texts =
+                String::from_iter(files().filter(|file| ends(file, &[".hcl"])).filter_map(|file| self.text(file)));
+            let is_named = |file: &Path| {
+                !ends(file, &[".hcl", ".md"])
+                    && file.extension().is_some()
+                    && file.file_name().is_some_and(|name| texts.contains(&*name.to_string_lossy()))
+            };
+            digest_of_all(files().filter(|file| is_shared(file) || is_named(file)).map(digest))
+        });
         let is_above = |file: &&Path| {
             path.starts_with(file.parent().unwrap_or(file)) && ends(file, &["terragrunt.hcl", ".json", ".yaml", ".yml"])
         };

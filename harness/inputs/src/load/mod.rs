@@ -3,6 +3,8 @@
 mod helm;
 mod kustomize;
 mod loader;
+mod named;
+mod programs;
 
 use std::path::PathBuf;
 

@@ -95,6 +95,8 @@ impl Resource<'_> {
             (_, "") => {
                 let mut role = Role::new(holder.name(name), self.object.span().clone());
                 role.arn = arn;
+                let provider = self.object.node.at(&["spec", "providerConfigRef", "name"]).and_then(Node::as_str);
+                role.provider = provider.filter(|name| *name != "default").map(str::to_owned);
                 let trust = self.either("assumeRolePolicy", "assumeRolePolicyDocument");
                 role.trust = trust.map(|trust| policy(name, Some(trust), PolicyKind::Trust));
                 for inline in items(self.fields, "inlinePolicy").iter().filter(|inline| set(inline, "policy").is_some())

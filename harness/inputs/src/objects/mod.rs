@@ -9,7 +9,7 @@ mod wrapped;
 
 use seatrial_source::Digest;
 
-use crate::kinds::{self, ReadAsIam};
+use crate::kinds::ReadAsIam;
 use crate::reading::Reading;
 use crate::{Item, Object};
 
@@ -17,7 +17,7 @@ use crate::{Item, Object};
 pub(crate) fn add(object: Object, depends_on: Option<Option<Digest>>, reading: &mut Reading) {
     let Reading { inputs, shared, .. } = reading;
     if let Some(unread) = wrapped::find(&object) {
-        inputs.push(Item::not_read(unread, kinds::whole(&object.node)));
+        inputs.push(Item::not_read(unread, crate::digests::whole(&object.node)));
     }
     let whole_if = |was_read| if was_read { ReadAsIam::Whole } else { ReadAsIam::Nothing };
     let iam = match (object.group(), object.kind()) {
@@ -38,6 +38,8 @@ pub(crate) fn add(object: Object, depends_on: Option<Option<Digest>>, reading: &
         (group, _) => whole_if(crossplane::is_iam(group) && crossplane::read(&object, shared)),
     };
     let item = Item::classify(&object.qualified_kind(), &object.to_string(), object.span(), object.node.clone(), iam);
+    let provider = object.provider.as_ref().map(|name| Some(Digest::of([&**name])));
+    let item = item.map(|item| provider.into_iter().fold(item, Item::depending_on));
     inputs.add(item.map(|item| Item { rewrites: flux::rewrites(&object), ..item }), depends_on);
     inputs.objects.push(object);
 }

@@ -4,7 +4,7 @@ use seatrial_source::{Digest, Node, Unknown, Value, fold};
 use seatrial_terraform::{Configuration, ModuleCall};
 
 use crate::fields::{map, string};
-use crate::{Aspect, Inputs, Item, LoadOptions, NamedPolicy, Unread, digest_of_all, document, kinds};
+use crate::{Aspect, Inputs, Item, LoadOptions, NamedPolicy, Unread, digest_of_all, document};
 
 /// With `only_doubted`, just the instances that may not exist.
 pub(super) fn read(configuration: &Configuration, only_doubted: bool, options: &LoadOptions, inputs: &mut Inputs) {
@@ -48,7 +48,7 @@ pub(super) fn read(configuration: &Configuration, only_doubted: bool, options: &
 fn item(call: &ModuleCall, address: &str, arguments: Node) -> Item {
     let span = &call.span;
     let pin = Digest::of([&call.source, call.version.as_deref().unwrap_or_default()]);
-    let digest = digest_of_all([Some(pin), kinds::whole(&arguments)]);
+    let digest = digest_of_all([Some(pin), crate::digests::whole(&arguments)]);
     let texts = [
         ("source", Some(&call.source)),
         ("address", Some(&call.address)),

@@ -155,6 +155,14 @@ impl Evaluator<'_> {
                 false => None,
             };
             let arguments = within_limits(body.clone().finish(&block.span), span)?;
+            // No command is run or evaluated, but a reader can tell when the words of one change.
+            let provisioners = block.body.blocks.iter().filter(|inner| inner.kind == "provisioner");
+            let words = provisioners.flat_map(|inner| inner.span.file().text()[inner.span.range()].split_whitespace());
+            let words = Vec::from_iter(words).join(" ");
+            if !words.is_empty() {
+                self.spend(words.len() / 8, span)?;
+                body.insert(Value::string("provisioner", span), Value::string(&words, span));
+            }
             let configured = match &location {
                 Some(location) => location.id(),
                 None => self.provider_id(instance, &provider)?,

@@ -1,18 +1,18 @@
 //! What a change does to each installation: what it loses, the order of a roll-out, and which gains its release needs.
 
 use seatrial_iam::{Policy, PolicyKind, PolicySet};
-use seatrial_inputs::{Aspect, NamedPolicy};
+use seatrial_inputs::NamedPolicy;
 use seatrial_provision::controller::Release;
-use seatrial_report::{Finding, Severity};
+use seatrial_report::Finding;
 use seatrial_source::Span;
 
 use super::chart_versions::release_of_chart;
 use super::check::plays;
 use super::installation::{Installation, NAME};
-use super::played::{Played, is_called, play};
+use super::played::{Played, play};
 use super::role::{reads_load_balancers, resembles};
 use super::upstream::{upstream_policy, why_needed};
-use super::{find, least};
+use super::{find, least, losses};
 use crate::environment::Environment;
 use crate::judgement::Judgement;
 use crate::options::CheckOptions;
@@ -102,53 +102,8 @@ impl<'a> Controllers<'a> {
 
     /// What an installation had, and `check` alone cannot miss: it may always have been elsewhere.
     pub(crate) fn losses(&self) -> Vec<Finding> {
-        let [old, new] = self.environments.map(|environment| &environment.inputs);
-        let lost = |what: &str, span: Option<&Span>| {
-            let finding =
-                Finding::new("controller-broken", Severity::Error, format!("the controller loses {what}")).key(what);
-            let finding = finding.help("put it back, or remove the controller and its workloads in the same change");
-            span.into_iter().fold(finding, |finding, span| finding.at(span, "it had this before the change"))
-        };
-        let mut findings = Vec::new();
-        let hides_something =
-            new.items.iter().any(|item| item.unread.is_some() && old.items.iter().all(|own| own.digest != item.digest));
-        for (was, is) in self.pairs().into_iter().filter_map(|[was, is]| was.zip(is)).filter(|_| !hides_something) {
-            let had_role = was.link.as_ref().filter(|link| !link.is_given);
-            let lost_link = was.installation.account.as_ref().and_then(|it| it.role()).is_some()
-                || had_role.is_some_and(|it| it.association.is_some());
-            let has_link =
-                is.installation.account.as_ref().is_none_or(|it| it.annotations.is_none() || it.role().is_some())
-                    || is.link.as_ref().is_some_and(|it| it.association.is_some() || it.is_given);
-            if had_role.is_some() && is.lacks_role || lost_link && !has_link && is.link.is_some() {
-                findings.push(lost("its role", was.role().map(|role| &role.span).or(was.installation.span())));
-            }
-            if was.provider.is_some() && is.needs_provider && is.provider.is_none() {
-                findings.push(lost("the OIDC provider that its role trusts", was.provider.as_ref()));
-            }
-            if was.has_rbac && !is.has_rbac {
-                findings.push(lost("its Kubernetes rights", None));
-            }
-        }
-        let is_taken = |side: usize, name: &String| {
-            self.played[side].iter().any(|played| played.workloads.iter().any(|title| is_called(title, name)))
-        };
-        let is_known = self.played[1].iter().all(|played| played.setup.is_some()) && !hides_something;
-        for item in new.items.iter().filter(|item| is_known && item.has(Aspect::Workload)) {
-            let is_kept = || old.items.iter().any(|own| own.name == item.name && own.digest == item.digest);
-            if is_taken(0, &item.name) && !is_taken(1, &item.name) && is_kept() {
-                let finding = Finding::new(
-                    "controller-broken",
-                    Severity::Error,
-                    "no controller reconciles this workload any more",
-                );
-                findings.push(
-                    finding
-                        .at(item.body.at(&["metadata", "name"]).map_or(&item.span, |it| &it.span), "")
-                        .object(&item.name),
-                );
-            }
-        }
-        findings
+        let pairs = Vec::from_iter(self.pairs().into_iter().filter_map(|[was, is]| Some([was?, is?])));
+        losses::all(self.environments.map(|environment| &environment.inputs), &self.played, &pairs)
     }
 
     /// The installation whose own policies these are. `gained` is where the pair's gains are written.

@@ -54,9 +54,13 @@ pub(super) fn plays<'a>(environment: &'a Environment, judgement: &mut Judgement)
     }
     let taken = Vec::from_iter(all.iter().flat_map(|played| played.workloads.clone()));
     for played in &mut all {
-        judgement
-            .claims
-            .extend(played.installation.rests_on.iter().flat_map(|id| [(*id, Aspect::Pointer), (*id, Aspect::Other)]));
+        judgement.claims.extend(
+            played
+                .installation
+                .rests_on
+                .iter()
+                .flat_map(|id| [Aspect::Pointer, Aspect::Other, Aspect::Account].map(|aspect| (*id, aspect))),
+        );
         // What one installation leaves alone, another may take.
         let is_anothers = |finding: &Finding| {
             let is_taken = finding

@@ -15,6 +15,7 @@ mod find;
 mod installation;
 mod least;
 mod life;
+mod losses;
 mod manifests;
 mod named;
 mod not_taken;

@@ -1,7 +1,7 @@
 //! Whether the VPC's subnets carry role tags, as far as the files show.
 
 use seatrial_inputs::{Inputs, Item};
-use seatrial_source::{Meaning, Node};
+use seatrial_source::{Meaning, Node, Span};
 
 use crate::options::Subnets;
 use crate::symbols::{self, mentions};
@@ -47,4 +47,14 @@ pub(super) fn declared(inputs: &Inputs) -> Option<Subnets> {
     let subnets = || inputs.items_of("aws_subnet");
     let is_bare = !has(PUBLIC) && !has(INTERNAL) && subnets().any(is_used) && subnets().all(is_in_sight);
     (is_bare && !faces_internet.is_empty()).then_some(Subnets::Untagged)
+}
+
+/// The keys of the subnets' tags that the controller looks at, each with its subnet.
+pub(super) fn tags(inputs: &Inputs) -> impl Iterator<Item = (&str, &Span)> {
+    let keys = inputs.items_of("aws_subnet").flat_map(|subnet| {
+        let tags = subnet.body.get("tags").and_then(Node::as_map).unwrap_or_default();
+        tags.iter().filter_map(|tag| Some((tag.key.as_str()?, &subnet.span)))
+    });
+    let single = inputs.items_of("aws_ec2_tag").filter_map(|tag| Some((tag.text(&["key"])?, &tag.span)));
+    keys.chain(single).filter(|(key, _)| key.starts_with("kubernetes.io/"))
 }

@@ -1,8 +1,9 @@
 //! Who is newly let in or shut out.
 
+use std::collections::HashSet;
 use std::path::Path;
 
-use seatrial_inputs::{Inputs, Object};
+use seatrial_inputs::{Aspect, Inputs, Object};
 use seatrial_network::service::ApiServer;
 use seatrial_network::{Exposure, Shift, balancer, hypershift};
 use seatrial_report::{Change, Comparison};
@@ -10,7 +11,7 @@ use seatrial_source::{Digest, InputError};
 use serde_json::json;
 
 use super::clusters::{Clusters, digest, finding, item_of};
-use super::definitions;
+use super::{definitions, guards};
 use crate::environment::Environment;
 use crate::sides::{Both, join_renamed, matched};
 use crate::stages;
@@ -45,32 +46,38 @@ pub(crate) fn compare(environments: Both<&Environment>, errors: &mut Vec<InputEr
             );
         }
     }
-    load_balancers(sides).for_each(|comparison| all.merge(comparison));
+    workloads(sides).into_iter().for_each(|pair| all.merge(load_balancer(pair)));
     all
 }
 
-/// The Services and Ingresses that either side gives an allow list. A new one may be one that is removed, renamed.
-fn load_balancers(sides: Both<&Inputs>) -> impl Iterator<Item = Comparison> {
-    let is_workload = |object: &&Object| object.is("", "Service") || object.is("networking.k8s.io", "Ingress");
-    let workloads = sides.map(|side| side.objects.iter().filter(is_workload));
-    let pairs = matched(workloads, ToString::to_string, |object| &object.place);
-    let removed = Vec::from_iter(
-        pairs.iter().filter_map(|[was, is]| was.filter(|was| is.is_none() && balancer::is_filtered(&was.node))),
-    );
-    let forebear = move |new: &Object| {
+/// Each workload with its other state. A new one may be one that is removed, renamed.
+fn workloads(sides: Both<&Inputs>) -> Vec<Both<&Object>> {
+    let all = sides.map(|side| {
+        let ids =
+            HashSet::<_>::from_iter(side.items.iter().filter(|item| item.has(Aspect::Workload)).map(|item| item.id()));
+        side.objects.iter().filter(move |object| ids.contains(&object.id()))
+    });
+    let pairs = matched(all, ToString::to_string, |object| &object.place);
+    let removed = Vec::from_iter(pairs.iter().filter_map(|[was, is]| was.filter(|_| is.is_none())));
+    let forebear = |new: &Object| {
         let alike = || removed.iter().copied().filter(|old| old.kind() == new.kind());
-        alike()
-            .find(|old| old.place == new.place)
-            .or_else(|| alike().find(|old| old.name() == new.name()))
-            .or_else(|| alike().next())
+        let near = alike().find(|old| old.place == new.place).or_else(|| alike().find(|old| old.name() == new.name()));
+        near.or_else(|| alike().find(|old| balancer::is_filtered(&old.node)))
     };
-    let kept = pairs.into_iter().filter_map(move |[was, is]| Some([was.or_else(|| forebear(is?))?, is?]));
-    let filtered = kept.filter(|pair| pair.iter().any(|object| balancer::is_filtered(&object.node)));
-    filtered.filter_map(|pair| {
-        let [was, is] = pair.map(|object| object.node.digest());
+    let kept = pairs.iter().filter_map(|&[was, is]| Some([was.or_else(|| forebear(is?))?, is?]));
+    kept.filter(|[was, is]| was.node.digest().is_none_or(|digest| Some(digest) != is.node.digest())).collect()
+}
+
+fn load_balancer(pair: Both<&Object>) -> Comparison {
+    let has_list =
+        |object: &&Object| ["Ingress", "Service"].contains(&object.kind()) && balancer::is_filtered(&object.node);
+    let mut comparison = Comparison::default();
+    if pair.iter().any(has_list) {
         let [old, new] = pair.map(|object| balancer::exposure(object.to_string(), &object.node));
-        (was.is_none() || was != is).then(|| exposures([Some(&old), Some(&new)], is))
-    })
+        comparison = exposures([Some(&old), Some(&new)], pair[1].node.digest());
+    }
+    comparison.unknown.extend(guards::loosened(pair).filter(|_| comparison.gained.is_empty()));
+    comparison
 }
 
 fn exposures([old, new]: Both<Option<&Exposure>>, basis: Option<Digest>) -> Comparison {

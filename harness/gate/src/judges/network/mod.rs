@@ -5,6 +5,7 @@ mod changes;
 mod clusters;
 mod definitions;
 mod faults;
+mod guards;
 mod mermaid;
 mod reach;
 

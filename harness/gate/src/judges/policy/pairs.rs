@@ -9,7 +9,7 @@ use seatrial_source::InputError;
 
 use super::loose::{self, name, share_stage};
 use super::pairing::{Group, Pairing, is_within};
-use super::{associations, roles};
+use super::{associations, roles, tags};
 use crate::environment::Environment;
 use crate::pair::Pair;
 use crate::sides::{Both, join_renamed, matched, rematch};
@@ -30,6 +30,7 @@ pub(crate) fn pairs(environments: Both<&Environment>) -> Paired {
         let is_one_set = environments.iter().any(|environment| environment.repository.is_one_set);
         deployed(sides, is_one_set, &mut pairing, &mut links)
     };
+    links.unknown.extend(tags::retagged(sides));
     let is_only = groups.len() == 1 && sides.iter().all(|side| side.roles.is_empty());
     groups.into_iter().for_each(|group| pairing.group(group, is_only));
     Paired { pairs: pairing.pairs, links, errors: pairing.errors }
@@ -70,7 +71,11 @@ fn singles(policies: Both<Vec<&NamedPolicy>>) -> Vec<Group<'_>> {
     rematch(&mut pairs, |_, policy| policy.target, |policy| &policy.place);
     let has_targets = [0, 1].map(|side| pairs.iter().any(|pair| pair[side].is_some_and(|it| it.target.is_some())));
     rematch(&mut pairs, |_, policy| (has_targets != [true; 2]).then(|| name(policy)), |policy| &policy.place);
-    join_renamed(&mut pairs, |old, new| old.target.zip(new.target).is_none() && share_stage([old, new]));
+    join_renamed(&mut pairs, |old, new| {
+        old.target.zip(new.target).is_none()
+            && !(old.kind == PolicyKind::Resource && old.is_placed() && new.is_placed())
+            && share_stage([old, new])
+    });
     pairs.into_iter().filter_map(group).collect()
 }
 

@@ -15,6 +15,8 @@ pub(super) fn matched_roles<'a>(sides: Both<&'a Inputs>) -> Vec<Both<Option<&'a 
     let mut pairs = matched(roles, |role| (&role.name, &role.provider, role.account()), |role| &role.place);
     rematch(&mut pairs, |_, role| Some(&role.name), |role| &role.place);
     let address = |side: usize, role: &Role| {
+        // A user under another name is another person.
+        role.can_be_assumed().then_some(())?;
         let root = sides[1].roots.iter().find(|root| side == 0 && root.place == role.place);
         let moves = root.into_iter().flat_map(|root| &root.moved);
         Some((role.place.clone(), moves.fold(role.address.clone()?, |address, (from, to)| moved(address, from, to))))

@@ -6,8 +6,8 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::Path;
 
-use seatrial_inputs::{Inputs, Object};
-use seatrial_source::Node;
+use seatrial_inputs::{Aspect, Inputs, Item, Object};
+use seatrial_source::{Node, fold};
 
 use crate::authorization::is_rbac;
 use crate::sides::{Both, matched};
@@ -23,9 +23,27 @@ pub(super) struct Slice<'a> {
 }
 
 /// The roles and bindings of both sides.
-pub(super) fn twins(sides: Both<&Inputs>) -> Vec<Twins<'_>> {
+pub(super) fn twins<'a>(sides: Both<&'a Inputs>) -> Vec<Twins<'a>> {
     let objects = sides.map(|side| side.objects.iter().filter(|object| is_rbac(object)));
-    matched(objects, |object| (object.kind(), object.namespace(), object.name()), |object| &object.place)
+    let pairs = matched(objects, |it| (it.kind(), it.namespace(), it.name(), &it.provider), |object| &object.place);
+    // What moves from under one application to under another may be applied to another cluster.
+    let paths = sides.map(|side| {
+        let path = |item: &'a Item| item.text(&["spec", "path"]).or(item.text(&["spec", "source", "path"]));
+        let pointers = side.items.iter().filter(|item| item.has(Aspect::Pointer));
+        Vec::from_iter(pointers.filter_map(|item| Some(((&item.place, &item.name), fold(Path::new(path(item)?))))))
+    });
+    let appliers = |side: usize, object: &Object| {
+        BTreeSet::from_iter(
+            paths[side].iter().filter(|(_, path)| object.place.starts_with(path)).map(|(name, _)| *name),
+        )
+    };
+    let apart = |twins: Twins<'a>| match twins {
+        [Some(old), Some(new)] if old.place != new.place && appliers(0, old) != appliers(1, new) => {
+            vec![[Some(old), None], [None, Some(new)]]
+        }
+        _ => vec![twins],
+    };
+    pairs.into_iter().flat_map(apart).collect()
 }
 
 fn is_changed(twins: &Twins) -> bool {
@@ -33,8 +51,11 @@ fn is_changed(twins: &Twins) -> bool {
     old.is_none() || old != new
 }
 
-fn folder<'a>(twins: &Twins<'a>) -> &'a Path {
-    twins[1].or(twins[0]).and_then(|object| object.place.parent()).unwrap_or(Path::new(""))
+/// Where it is written, and the Terraform provider that applies it.
+type Folder<'a> = (Option<&'a Path>, Option<&'a str>);
+
+fn folder<'a>(twins: &Twins<'a>) -> Folder<'a> {
+    twins[1].or(twins[0]).map_or((None, None), |object| (object.place.parent(), object.provider.as_deref()))
 }
 
 fn is_binding(object: &Object) -> bool {
@@ -62,7 +83,7 @@ pub(super) fn slices<'a>(sides: Both<&'a Inputs>, is_one_cluster: bool) -> Vec<S
         }];
     }
     let roles = Roles::new(&all);
-    let mut folders = BTreeMap::<&Path, BTreeSet<usize>>::new();
+    let mut folders = BTreeMap::<Folder, BTreeSet<usize>>::new();
     let mut holders = BTreeSet::from_iter(roles.all.iter().copied().filter(|at| changed[*at]));
     for (at, twins) in all.iter().enumerate().filter(|(_, twins)| twins.iter().flatten().all(|it| is_binding(it))) {
         let drawn = Vec::from_iter(twins.iter().flatten().flat_map(|binding| roles.drawn_on_by(binding)));
@@ -93,7 +114,7 @@ pub(super) fn slices<'a>(sides: Both<&'a Inputs>, is_one_cluster: bool) -> Vec<S
     };
     let has_subjects = folders.is_empty();
     let each = folders.iter().map(|(folder, members)| Slice {
-        objects: objects(members, Some(folder)),
+        objects: objects(members, folder.0),
         has_subjects: true,
         has_holders: false,
     });

@@ -15,7 +15,7 @@ use crate::document::is_policy;
 use crate::fields::{is_set, items, pairs, set, string, text};
 use crate::kinds::{self, ReadAsIam};
 use crate::reading::Reading;
-use crate::{Association, Inputs, Item, LoadOptions, NamedPolicy, Role, Unread};
+use crate::{Association, Inert, Inputs, Item, LoadOptions, NamedPolicy, Role, Unread};
 
 /// Types that carry a resource-based policy, and the property that holds it.
 const RESOURCE_POLICIES: &[(&str, &str)] = &[
@@ -46,7 +46,9 @@ pub(super) fn template_in(document: &Node) -> Result<Option<Cow<'_, Node>>, Inpu
 }
 
 fn is_template(document: &Node) -> bool {
-    let is_resource = |(_, resource)| text(resource, "Type").is_some_and(|kind| kind.starts_with("AWS::"));
+    let is_resource = |(_, resource)| {
+        text(resource, "Type").is_some_and(|kind| kind.starts_with("AWS::") || kind.starts_with("Custom::"))
+    };
     document.entry("AWSTemplateFormatVersion").is_some() || pairs(document, "Resources").any(is_resource)
 }
 
@@ -125,8 +127,8 @@ impl<'a> Reader<'a, '_> {
             let iam = if held == Some(None) { ReadAsIam::Whole } else { ReadAsIam::Fields(&fields) };
             Item::classify(kind, id, &resource.span, body.into(), iam)
         });
-        let item = item.flatten();
-        if item.is_none() {
+        let item = item.unwrap_or_else(|| Err(Inert::new(kind, id)));
+        if item.is_err() {
             self.evaluator.used = used;
         }
         self.inputs.add(item, self.doubt.as_ref().map(Unknown::id));
@@ -258,7 +260,7 @@ impl<'a> Reader<'a, '_> {
         let mut policy = self.policy(id, properties, key, kind).on_resource(resource_type).perhaps(self.doubt.as_ref());
         let others = properties.as_map().into_iter().flatten().filter(|it| it.key.as_str() != Some(key));
         if kind == PolicyKind::Resource && resource_type.ends_with("Policy") {
-            policy.target = crate::item::digest_of_all(others.map(|it| it.value.digest()));
+            policy.target = crate::digests::digest_of_all(others.map(|it| it.value.digest()));
         }
         self.inputs.policies.push(policy);
     }
