@@ -75,14 +75,12 @@ pub(super) fn slices<'a>(sides: Both<&'a Inputs>, is_one_cluster: bool) -> Vec<S
     if !changed.contains(&true) {
         return Vec::new();
     }
-    if is_one_cluster || all.iter().all(|twins| folder(twins) == folder(&all[0])) {
-        return vec![Slice {
-            objects: sides.map(|side| side.objects.iter().collect()),
-            has_subjects: true,
-            has_holders: true,
-        }];
-    }
     let roles = Roles::new(&all);
+    let released = roles.released(&changed);
+    if is_one_cluster || all.iter().all(|twins| folder(twins) == folder(&all[0])) {
+        let objects = sides.map(|side| side.objects.iter().collect());
+        return [Slice { objects, has_subjects: true, has_holders: true }].into_iter().chain(released).collect();
+    }
     let mut folders = BTreeMap::<Folder, BTreeSet<usize>>::new();
     let mut holders = BTreeSet::from_iter(roles.all.iter().copied().filter(|at| changed[*at]));
     for (at, twins) in all.iter().enumerate().filter(|(_, twins)| twins.iter().flatten().all(|it| is_binding(it))) {
@@ -118,7 +116,7 @@ pub(super) fn slices<'a>(sides: Both<&'a Inputs>, is_one_cluster: bool) -> Vec<S
         has_subjects: true,
         has_holders: false,
     });
-    each.chain([Slice { objects: objects(&holders, None), has_subjects, has_holders: true }]).collect()
+    each.chain([Slice { objects: objects(&holders, None), has_subjects, has_holders: true }]).chain(released).collect()
 }
 
 /// The roles among some twins, by their positions.
@@ -144,6 +142,17 @@ impl<'a, 'b> Roles<'a, 'b> {
             roles.aggregated.extend(both.iter().flatten().any(|role| may_aggregate(role)).then_some(at));
         }
         roles
+    }
+
+    /// The roles that change and lose their last binding, which may have moved to another environment.
+    fn released(&self, changed: &[bool]) -> Option<Slice<'a>> {
+        let [was_held, is_held] = [0, 1].map(|side| {
+            let bindings = self.twins.iter().filter_map(|twins| twins[side]).filter(|object| is_binding(object));
+            BTreeSet::from_iter(bindings.flat_map(|binding| self.drawn_on_by(binding)))
+        });
+        let released = was_held.difference(&is_held).filter(|at| changed[**at] && self.twins[**at][1].is_some());
+        let objects = [0, 1].map(|side| Vec::from_iter(released.clone().filter_map(|at| self.twins[*at][side])));
+        (!objects[1].is_empty()).then_some(Slice { objects, has_subjects: false, has_holders: true })
     }
 
     /// Every role that may give a binding its rules.
