@@ -11,7 +11,7 @@ use crate::symbols::with_outputs;
 pub(super) fn installation(object: &Object, inputs: &Inputs) -> Option<Installation> {
     let pod = object.node.at(&["spec", "template", "spec"]).filter(|_| object.is("apps", "Deployment"))?;
     let runs = |container: &&Node| {
-        container.get("image").is_some_and(|image| is_its_image(known_end(image)))
+        container.get("image").is_some_and(|image| known_stretches(image).any(is_its_image))
             || container.get("name").and_then(Node::as_str) == Some(NAME)
     };
     let container = with_outputs(pod.get("containers")?.as_list()?.iter().find(runs)?, &object.place, inputs);
@@ -50,9 +50,12 @@ fn is_its_image(image: &str) -> bool {
 
 /// A string, or its last known stretch: an image's registry or its tag may be left open.
 fn known_end(node: &Node) -> &str {
-    let parts = node.as_unknown().into_iter().flat_map(|unknown| unknown.parts.iter().rev());
-    let mut texts = parts.filter_map(|part| if let Part::Text(text) = part { Some(text.as_str()) } else { None });
-    node.as_str().or_else(|| texts.next()).unwrap_or_default()
+    known_stretches(node).last().unwrap_or_default()
+}
+
+fn known_stretches(node: &Node) -> impl Iterator<Item = &str> {
+    let parts = node.as_unknown().into_iter().flat_map(|unknown| &unknown.parts);
+    parts.filter_map(|part| if let Part::Text(text) = part { Some(text.as_str()) } else { None }).chain(node.as_str())
 }
 
 /// What the outermost kustomization that applies the Deployment sets under `images`.

@@ -26,7 +26,13 @@ pub(super) fn all(sides: Both<&Inputs>, played: &Both<Vec<Played>>, pairs: &[Bot
     }
     let is_taken =
         |side: usize, name: &str| played[side].iter().flat_map(|it| &it.workloads).any(|title| is_called(title, name));
-    let is_known = played[1].iter().all(|played| played.setup.is_some());
+    // What installed it is still there, and an unknown in it may be all that keeps it from being recognised.
+    let may_remain = |was: &Played| {
+        let title = was.installation.title.as_str();
+        played[1].iter().all(|is| is.installation.title != title)
+            && new.items.iter().any(|item| item.title() == title && item.body.to_json().is_err())
+    };
+    let is_known = played[1].iter().all(|played| played.setup.is_some()) && !played[0].iter().any(may_remain);
     for item in new.items.iter().filter(|item| is_known && item.has(Aspect::Workload) && before.contains(&item.digest))
     {
         if is_taken(0, &item.name) && !is_taken(1, &item.name) {
