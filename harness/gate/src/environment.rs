@@ -7,6 +7,7 @@ use seatrial_source::{Digest, InputError};
 
 use crate::options::CheckOptions;
 use crate::partition::{Group, partition};
+use crate::roles;
 
 pub(crate) struct Environment<'a> {
     pub(crate) inputs: Inputs,
@@ -23,9 +24,18 @@ impl<'a> Environment<'a> {
         repository: &'a Repository,
         options: &'a CheckOptions,
     ) -> Self {
-        let options = group.declared.map_or(Cow::Borrowed(options), |declared| Cow::Owned(options.within(declared)));
+        let mut options =
+            group.declared.map_or(Cow::Borrowed(options), |declared| Cow::Owned(options.within(declared)));
         let mut inputs = EntryPoint::link(group.side(side));
         inputs.files = repository.files.iter().filter(|file| file.is_named).cloned().collect();
+        // A role that the options name may be another environment's.
+        if let Some(name) = options.controller.role.as_ref().filter(|_| options.controller.policies.is_none())
+            && roles::called(&inputs, name).is_empty()
+            && group.declared.is_none_or(|declared| declared.role.is_none())
+            && !roles::called(&repository.merged(), name).is_empty()
+        {
+            options.to_mut().controller.role = None;
+        }
         Self { inputs, options, repository, group }
     }
 

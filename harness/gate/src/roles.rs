@@ -11,12 +11,18 @@ pub(crate) fn assumable(inputs: &Inputs) -> impl Iterator<Item = &Role> {
     inputs.roles.iter().filter(|role| role.can_be_assumed() && !(role.is_only_named && role.policies.is_empty()))
 }
 
+/// By its name, its ARN or its address.
+pub(crate) fn called<'a>(inputs: &'a Inputs, name: &String) -> Vec<&'a Role> {
+    assumable(inputs)
+        .filter(|role| [Some(&role.name), role.arn.as_ref(), role.address.as_ref()].contains(&Some(name)))
+        .collect()
+}
+
 /// The role that `--role` names, or else the only one if no policy stands beside it.
 pub(crate) fn given<'a>(source: &'a Inputs, options: &ControllerOptions) -> Result<Option<&'a Role>, Vec<InputError>> {
     let roles = Vec::from_iter(assumable(source));
     let Some(name) = &options.role else { return Ok(roles.first().copied().filter(|_| roles.len() == 1)) };
-    let is_it = |role: &&Role| [Some(&role.name), role.arn.as_ref(), role.address.as_ref()].contains(&Some(name));
-    let error = match Vec::from_iter(roles.iter().copied().filter(is_it))[..] {
+    let error = match called(source, name)[..] {
         [only] => return Ok(Some(only)),
         [first, other, ..] => {
             InputError::new(format!("two roles are called `{name}`, at {} and at {}", first.span, other.span))

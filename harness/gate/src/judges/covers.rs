@@ -36,6 +36,11 @@ fn hold_against(
         _ => Vec::new(),
     };
     if role.is_none() && loose.is_empty() {
+        // The policy may be another environment's.
+        let has_any = |inputs: &Inputs| !inputs.policies.is_empty() || roles::assumable(inputs).next().is_some();
+        if options.policies.is_none() && !has_any(source) && has_any(&environment.repository.merged()) {
+            return Ok(());
+        }
         let error = InputError::new("found no one policy to hold against upstream's");
         return Err(vec![error.with_help("name it with `--policy`, or pick a role with `--role`")]);
     }

@@ -52,7 +52,8 @@ pub(super) const RULES: &[Rule] = &[
         id: "controller-broken",
         severity: Severity::Error,
         meaning: "The change takes away something that an installed controller had. That is its role, the OIDC \
-            provider that the role trusts, its Kubernetes rights, or a workload that no controller now reconciles.",
+            provider that the role trusts, its Kubernetes rights, its replicas, or a workload that no controller now \
+            reconciles. It is a doubt where something outside the files may supply what is taken away.",
         remedy: "Put it back, or remove the controller and its workloads in the same change.",
     },
     Rule {

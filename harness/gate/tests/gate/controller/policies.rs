@@ -104,3 +104,17 @@ fn one_run_names_all_four_gaps_of_the_kops_role() {
         assert!(errors.contains(&format!("iam-denied {action}")), "{errors:?}");
     }
 }
+
+#[test]
+#[ignore = "needs SEATRIAL_CORPUS"]
+fn every_published_chart_holds_the_release_in_the_table() {
+    let table = std::fs::read_to_string(corpus("charts/aws-load-balancer-controller.tsv")).unwrap();
+    let rows = table.lines().skip(1).map(|line| Vec::from_iter(line.split('\t')));
+    // The charts before 1.0.0 held release candidates.
+    let rows = Vec::from_iter(rows.filter(|row| !row[0].starts_with("0.")));
+    assert!(rows.len() >= 80, "{}", rows.len());
+    for row in rows {
+        let held = seatrial_gate::controller::release_of_chart(row[0]).map(|release| format!("v{release}"));
+        assert_eq!(held.as_deref(), Some(row[2]), "chart {}", row[0]);
+    }
+}
