@@ -33,10 +33,14 @@ pub(crate) fn coverage(inputs: &Inputs, judgement: &Judgement) -> Coverage {
     let resting = judgement.controllers.iter().flat_map(|controller| &controller.rests_on).copied();
     let judged: HashSet<_> = claims.iter().map(|(id, _)| *id).chain(resting).collect();
     let mut coverage = Coverage::default();
-    let claimed = Vec::from_iter(inputs.items.iter().filter(|item| judged.contains(&item.id())));
+    let mut claimed = Vec::from_iter(inputs.items.iter().filter(|item| judged.contains(&item.id())));
+    claimed.sort_by_key(|item| &item.place);
     // What a listing says is in which files were read.
     for item in inputs.items.iter().filter(|item| item.kind != Item::LISTING) {
-        let rewritten = item.rewrites.as_ref().and_then(|_| claimed.iter().find(|other| item.may_rewrite(other)));
+        let rewritten = item.rewrites.iter().flat_map(|rewrites| &rewrites.paths).find_map(|path| {
+            let from = claimed.partition_point(|other| *other.place < **path);
+            claimed[from..].iter().take_while(|other| other.place.starts_with(path)).find(|it| item.may_rewrite(it))
+        });
         let open = item.facets.iter().map(|(aspect, _)| *aspect).find(|aspect| !claims.contains(&(item.id(), *aspect)));
         let doubt = match (&item.unread, rewritten) {
             (Some(why), _) => of_unread(item, why, inputs),
