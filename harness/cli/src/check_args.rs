@@ -174,6 +174,14 @@ impl CheckArgs {
         Ok(if paths.is_empty() && self.controller.policy.is_empty() { vec![".".into()] } else { paths })
     }
 
+    /// Whether they name or describe something that any root module may hold: a controller's role, or an environment.
+    pub(crate) fn looks_across_roots(&self) -> bool {
+        let ControllerArgs { controller, role, policy, .. } = &self.controller;
+        controller.is_some()
+            || role.is_some()
+            || !(policy.is_empty() && self.covers.is_empty() && self.environment.is_empty())
+    }
+
     /// Reads the files that the options name.
     pub(crate) fn load(&self) -> Result<CheckOptions, Failure> {
         self.load_with(&|paths| read_given(&self.controller.reader(), paths))

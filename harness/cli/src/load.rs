@@ -7,6 +7,7 @@ use std::path::PathBuf;
 use seatrial_gate::CheckOptions;
 use seatrial_inputs::{Inputs, LoadOptions, Repository, SeenFile};
 use seatrial_report::Report;
+use serde_json::Value;
 
 use crate::check_args::Project;
 use crate::controller_args::key_value;
@@ -83,6 +84,11 @@ pub(crate) fn account_for(report: &mut Report, repository: &Repository, options:
     let (summary, lines) = describe(repository.files.iter().chain(options.files().flat_map(|given| &given.files)));
     report.context.insert(0, summary);
     report.details.extend(lines);
+    let count = repository.left_out().len();
+    if let Some(Value::Object(coverage)) = report.extra.get_mut("coverage").filter(|_| count > 0) {
+        coverage.insert("roots_left_out".into(), count.into());
+        report.context.push(format!("root modules that the change cannot reach, not evaluated: {count}"));
+    }
 }
 
 /// The environments of some paths, each by its name; with `only`, just those.

@@ -18,7 +18,7 @@ pub(crate) fn at(mut reader: LoadOptions, base: &Path) -> LoadOptions {
 
 /// A module that is installed on one side only is left unread on both.
 pub(crate) fn both(
-    mut readers: [LoadOptions; 2],
+    readers: &mut [LoadOptions; 2],
     read: impl Fn(usize, &LoadOptions) -> Result<Repository, Failure>,
 ) -> Result<[Repository; 2], Failure> {
     let mut sides = match [0, 1].map(|side| read(side, &readers[side])) {
@@ -33,6 +33,31 @@ pub(crate) fn both(
         }
     }
     Ok(sides)
+}
+
+/// As [`both`], where only these files differ and the readers are alike. Root modules that the change cannot reach
+/// are left out, or evaluated once for both sides if they may bear on it or with `needs_all`.
+pub(crate) fn of_change(
+    mut readers: [LoadOptions; 2],
+    changed: &[PathBuf],
+    needs_all: bool,
+    read: impl Fn(usize, &LoadOptions) -> Result<Repository, Failure>,
+) -> Result<[Repository; 2], Failure> {
+    let mut narrow = readers.clone();
+    narrow.iter_mut().for_each(|reader| reader.changed = Some(changed.to_vec()));
+    let [mut old, new] = both(&mut narrow, &read)?;
+    if old.left_out() != new.left_out() {
+        drop((old, new));
+        return both(&mut readers, read);
+    }
+    if new.left_out().is_empty() || !needs_all && Repository::suffice([&old, &new]) {
+        return Ok([old, new]);
+    }
+    drop(new);
+    narrow[1].changed = None;
+    let new = read(1, &narrow[1])?;
+    old.fill_from(&new);
+    Ok([old, new])
 }
 
 /// Reads OLD and NEW, or both from one plan.
@@ -56,5 +81,5 @@ pub(crate) fn of_paths(
     if paths.iter().all(|path| path == Path::new("-")) {
         return Err(Failure::usage("standard input can be only one of the sides", "save the other to a file"));
     }
-    both(readers, |side, reader| Ok(reader.collect(&paths[side..=side])?))
+    both(&mut readers, |side, reader| Ok(reader.collect(&paths[side..=side])?))
 }

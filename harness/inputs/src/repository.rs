@@ -37,13 +37,15 @@ pub struct EntryPoint {
     pub has_open_inputs: bool,
     /// Equal digests give equal verdicts. Without one it equals nothing.
     pub digest: Option<Digest>,
+    /// If it only stands for a root module that was not evaluated, the places of that one's variable files.
+    pub(crate) left_out: Option<Vec<PathBuf>>,
     reading: Reading,
 }
 
 impl EntryPoint {
     pub(crate) fn new(place: Arc<Path>, mut reading: Reading) -> Self {
         reading.put_in(&place);
-        Self { place, variable_file: None, has_open_inputs: false, digest: reading.digest(), reading }
+        Self { place, variable_file: None, has_open_inputs: false, digest: reading.digest(), left_out: None, reading }
     }
 
     /// What it holds by itself. Roles that Kubernetes objects declare are not linked yet.

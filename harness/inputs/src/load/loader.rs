@@ -17,13 +17,15 @@ use crate::file::{self, Outcome};
 use crate::forms::kustomize::is_kustomization_file;
 use crate::reading::Reading;
 use crate::sniff::{self, ByName};
-use crate::store::{Confined, Found, Reach, Store, directory_of};
+use crate::store::{Found, Reach, Store, directory_of};
 use crate::{EntryPoint, Item, LoadOptions, Repository, SeenFile, Unread, digest_of_all, kinds, terraform};
 
 /// How much of a file with no telling name is looked at.
 const HEAD_BYTES: usize = 4096;
 /// The memory for the texts and trees of all files together.
 const HELD_BYTES: usize = 384 << 20;
+/// What each root module may take beside that, so that their number alone stops no run.
+const ROOT_BYTES: usize = 256 << 10;
 const FOREIGN: &str = "holds no policy or Kubernetes object";
 const EMPTY: &str = "empty";
 
@@ -128,7 +130,7 @@ impl<'a> Loader<'a> {
             return;
         }
         let mut read = HashMap::<_, bool>::new();
-        for root in terraform::read(&directories, loose, &Confined(self.store), self.options) {
+        for root in terraform::read(&directories, loose, self.store, self.options) {
             let is_named =
                 |error: &&InputError| error.span.as_ref().is_none_or(|span| named.contains(span.file().name()));
             let errors = root.errors.iter().filter(|_| !named.is_empty()).filter(is_named);
@@ -139,7 +141,7 @@ impl<'a> Loader<'a> {
             }
             self.repository.unused_variables.retain(|name| !root.variables.contains(name));
             self.repository.unused_files.retain(|file| !root.variable_files.contains(file));
-            self.held_bytes += root.entry_point.reading().bytes();
+            self.held_bytes += root.entry_point.reading().bytes().saturating_sub(ROOT_BYTES);
             self.repository.entry_points.push(Arc::new(root.entry_point));
         }
         for (path, is_deployed) in read {

@@ -4,6 +4,7 @@ mod allowance;
 mod document;
 mod modules;
 mod open;
+mod reach;
 mod written;
 
 use std::collections::{BTreeSet, HashSet};
@@ -14,9 +15,11 @@ use seatrial_source::{Digest, File, InputError, Node, Value};
 use seatrial_terraform::{Configuration, Files, Options, Root};
 
 use self::allowance::Allowance;
+use self::reach::Reach;
 use crate::fields::{text_digest, unknown};
 use crate::kinds::ReadAsIam;
 use crate::reading::Reading;
+use crate::store::{Confined, Store};
 use crate::{EntryPoint, Item, LoadOptions, RootModule, Unread};
 
 /// An output is kept only if it is small enough to be a name, an ARN or a list of them.
@@ -35,11 +38,18 @@ pub(crate) struct Evaluated {
     pub(crate) variable_files: Vec<PathBuf>,
 }
 
+impl From<EntryPoint> for Evaluated {
+    fn from(entry_point: EntryPoint) -> Self {
+        let (errors, files, deployed, variables, variable_files) = Default::default();
+        Self { entry_point, errors, files, deployed, variables, variable_files }
+    }
+}
+
 /// Reads directories of source. `loose_files` are the variable files that lie beside none.
 pub(crate) fn read(
     directories: &[PathBuf],
     loose_files: Vec<PathBuf>,
-    files: &dyn Files,
+    store: &dyn Store,
     given: &LoadOptions,
 ) -> Vec<Evaluated> {
     let LoadOptions {
@@ -58,19 +68,29 @@ pub(crate) fn read(
     (options.variables, options.variable_files) = (variables, variable_files);
     (options.set_by_environment, options.loose_files, options.base) = (set_by_environment, loose_files, base);
     options.ignored_modules = ignored_modules;
-    let mut roots = seatrial_terraform::roots(directories, files, &options);
+    let (files, reach) = (&Confined(store), given.changed.as_ref().map(|changed| Reach::new(store, changed)));
+    let mut roots =
+        seatrial_terraform::roots(directories, reach.as_ref().map_or(files, |it| it as &dyn Files), &options);
     let reusable = roots.iter().filter(|root| root.is_reusable && given.opens_inputs);
     roots.extend(Vec::from_iter(reusable.map(|root| Root { open_inputs: true, ..root.clone() })));
-    seatrial_terraform::evaluate(&roots, files, &options, |root, outcome| {
-        let place: Arc<Path> = given.place(&root.directory).join("*.tf").into();
-        let mut evaluated = match outcome.and_then(|configuration| convert(root, configuration, &place, given)) {
-            Ok(evaluated) => evaluated,
-            Err(errors) => failed(root, errors, place, files),
-        };
+    let place = |root: &Root| Arc::<Path>::from(given.place(&root.directory).join("*.tf"));
+    let of_root = |root: &Root, mut evaluated: Evaluated| {
         evaluated.entry_point.variable_file = root.variable_file.as_ref().map(|file| given.place(file));
         evaluated.entry_point.has_open_inputs = root.open_inputs;
         evaluated
-    })
+    };
+    let mut left_out = Vec::new();
+    roots.retain(|root| {
+        let Some(entry) = reach.as_ref().and_then(|it| it.stand_in(root, place(root), given)) else { return true };
+        left_out.push(of_root(root, Evaluated { files: root.variables.paths().cloned().collect(), ..entry.into() }));
+        false
+    });
+    let mut all = seatrial_terraform::evaluate(&roots, files, &options, |root, outcome| {
+        let converted = outcome.and_then(|configuration| convert(root, configuration, &place(root), given));
+        of_root(root, converted.unwrap_or_else(|errors| failed(root, errors, place(root), files)))
+    });
+    all.append(&mut left_out);
+    all
 }
 
 fn convert(
@@ -129,14 +149,7 @@ fn failed(root: &Root, errors: Vec<InputError>, place: Arc<Path>, files: &dyn Fi
         let start = File::secret(root.directory.display().to_string(), "").span(0..0);
         reading.inputs.push(Item::not_read(Unread::of_error(error.clone(), start), Some(digest)));
     }
-    Evaluated {
-        entry_point: EntryPoint::new(place, reading),
-        errors,
-        files: Vec::new(),
-        deployed: HashSet::new(),
-        variables: Vec::new(),
-        variable_files: Vec::new(),
-    }
+    Evaluated { errors, ..EntryPoint::new(place, reading).into() }
 }
 
 /// A provider's block says in which account or cluster its resources are made.

@@ -29,6 +29,8 @@ pub struct Root {
     pub is_reusable: bool,
     /// Its own directory, and that of every local module that it calls, directly or not.
     pub modules: Vec<PathBuf>,
+    /// Whether one of those may call a module that is not among them, such as a registry's.
+    pub calls_elsewhere: bool,
     /// Every variable file that bears on it.
     pub variables: VariableFiles,
 }

@@ -13,6 +13,8 @@ use crate::module::{Module, is_local, parse};
 #[derive(Default)]
 pub(super) struct Outline {
     pub calls: BTreeSet<Call>,
+    /// Whether it may have other calls than those.
+    pub calls_elsewhere: bool,
     pub has_backend: bool,
     pub has_provider: bool,
     /// Whether it holds variables and nothing else, as a file that root modules link to does.
@@ -36,7 +38,7 @@ impl Outline {
     pub(super) fn read(directory: &Path, files: &dyn Files) -> Self {
         let budget = Budget::alone();
         let was_cut = Cell::new(false);
-        let (module, _) = Module::read(directory, files, &budget, |file| {
+        let (module, errors) = Module::read(directory, files, &budget, |file| {
             let short = abridged(file);
             was_cut.update(|before| before || short.as_ref().is_some_and(|it| it.len() < file.text().len()));
             match short.map(|text| parse(&File::new(file.name(), text), &budget)) {
@@ -50,8 +52,10 @@ impl Outline {
             Some(Call { directory: module.beside(source), is_sure: repeats.is_none() })
         });
         let variables = module.all("variable").map(|(_, it)| (it.labels.concat(), it.body.expr("default").is_none()));
+        let calls = Vec::from_iter(calls);
         Self {
-            calls: calls.collect(),
+            calls_elsewhere: !errors.is_empty() || calls.len() < module.all("module").count(),
+            calls: calls.into_iter().collect(),
             has_backend: module.backend.is_some(),
             has_provider: module.all("provider").next().is_some(),
             only_declares: !was_cut.get()

@@ -106,10 +106,12 @@ impl<'a> Neighbourhood<'a> {
         let optional = if chosen.is_empty() { self.optional(directory, outline, beside) } else { Vec::new() };
         let is_applied = outline.has_backend || outline.has_provider || !loaded.is_empty() || !optional.is_empty();
         let are_too_many = optional.len() > limits::VARIABLE_FILES;
+        let modules = calls.all_of(directory);
         let bare = Root {
             directory: directory.into(),
             is_reusable: !is_applied && !outline.variables.is_empty(),
-            modules: calls.all_of(directory),
+            calls_elsewhere: modules.iter().any(|module| calls.outline(module).is_none_or(|it| it.calls_elsewhere)),
+            modules,
             variables: VariableFiles { loaded, chosen, possible: Vec::new(), are_too_many },
             ..Root::default()
         };

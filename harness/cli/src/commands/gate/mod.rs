@@ -13,7 +13,7 @@ use self::origin::Origin;
 use crate::check_args::{CheckArgs, Project};
 use crate::exit::{Failure, Outcome};
 use crate::load::account_for;
-use crate::output::OutputArgs;
+use crate::output::{FailOn, OutputArgs};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -56,7 +56,7 @@ pub(crate) struct Args {
 pub(crate) fn run(args: Args) -> Outcome {
     let origin = Origin::open(&args.paths, args.base.as_deref(), args.staged)?;
     let [before, after] = &origin.projects(&args.check)?;
-    let [old, mut new] = args.sides(&origin, [before, after])?;
+    let [old, mut new] = args.sides(&origin, [before, after], false)?;
     (new.waivers, new.accepts_new_waivers) = (after.config.waivers.clone(), args.accept_new_waivers);
     new.unread_charts.clone_from(&args.allow_unread_chart);
 
@@ -64,7 +64,7 @@ pub(crate) fn run(args: Args) -> Outcome {
     let mut as_before = before.clone();
     as_before.config.settings.controller.clone_from(&after.config.settings.controller);
     if as_before.config.settings != after.config.settings {
-        let side = args.sides(&origin, [before, &as_before.in_folder_of(after)]).map(|[_, side]| Box::new(side));
+        let side = args.sides(&origin, [before, &as_before.in_folder_of(after)], true).map(|[_, side]| Box::new(side));
         let span = after.config.span.clone().or(before.config.span.clone());
         new.under_old_options = span.map(|span| (span, side.map_err(Failure::into_errors)));
     }
@@ -80,10 +80,13 @@ pub(crate) fn run(args: Args) -> Outcome {
 
 impl Args {
     /// Each side under its own `seatrial.toml`.
-    fn sides(&self, origin: &Origin, projects: [&Project; 2]) -> Result<[Side; 2], Failure> {
+    fn sides(&self, origin: &Origin, projects: [&Project; 2], needs_all: bool) -> Result<[Side; 2], Failure> {
         let [before, after] = projects;
-        let mut sides = origin.read(&self.check, projects)?;
         let with = after.or(&self.with, &after.config.settings.with)?;
+        let is_strict = matches!(self.output.fail_on, Some(FailOn::Warning)) || after.config.settings.fail_on_warning;
+        // What is wrong with a root module that the change leaves alone is a warning.
+        let needs_all = needs_all || is_strict || !with.is_empty() || self.from_controller.is_some();
+        let mut sides = origin.read(&self.check, projects, needs_all)?;
         if !with.is_empty() {
             shared::add(self.check.or(after)?.controller.reader().collect(&with)?, &mut sides);
         }

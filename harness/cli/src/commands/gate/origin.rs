@@ -59,10 +59,16 @@ impl<'a> Origin<'a> {
         }
     }
 
-    pub(super) fn read(&self, args: &CheckArgs, projects: [&Project; 2]) -> Result<[Side; 2], Failure> {
+    /// With `needs_all`, no root module is left out.
+    pub(super) fn read(
+        &self,
+        args: &CheckArgs,
+        projects: [&Project; 2],
+        needs_all: bool,
+    ) -> Result<[Side; 2], Failure> {
         let (was, is) = (args.or(projects[0])?, args.or(projects[1])?);
         let (first, second) = match self {
-            Self::Git(git) => return git.read([&was, &is], projects),
+            Self::Git(git) => return git.read([&was, &is], projects, needs_all),
             Self::Paths(first, second) => (*first, *second),
         };
         let [old, new] = sides::of_paths([was.controller.reader(), is.controller.reader()], first, second)?;
@@ -113,7 +119,7 @@ impl Git<'_> {
         Ok(paths.into_iter().map(|path| self.revision.respell(path)).collect())
     }
 
-    fn read(&self, args: [&CheckArgs; 2], projects: [&Project; 2]) -> Result<[Side; 2], Failure> {
+    fn read(&self, args: [&CheckArgs; 2], projects: [&Project; 2], needs_all: bool) -> Result<[Side; 2], Failure> {
         let Self { revision, work_tree, is_staged, .. } = self;
         let paths = self.compared(args, projects)?;
         // A file that the change deletes is no fault; one that neither side has is.
@@ -121,14 +127,21 @@ impl Git<'_> {
         let (seen, unseen): (Vec<_>, Vec<_>) =
             paths.iter().filter(is_left).cloned().partition(|path| work_tree.has(path));
         let readers = args.map(|args| sides::at(args.controller.reader(), Path::new("")));
-        let [old, new] = sides::both(readers.clone(), |side, reader| {
+        let read = |side, reader: &LoadOptions| {
             if side == 0 {
                 return Ok(reader.collect_from(revision, &paths)?);
             }
             let mut new = reader.collect_from(work_tree, &seen)?;
             new.extend(reader.collect(&unseen)?);
             Ok(new)
-        })?;
+        };
+        let [before, after] = projects.map(|project| &project.config.settings);
+        let [old, new] = if before == after && unseen.is_empty() {
+            let needs_all = needs_all || args[1].looks_across_roots();
+            sides::of_change(readers.clone(), &revision.changed(work_tree)?, needs_all, read)?
+        } else {
+            sides::both(&mut readers.clone(), read)?
+        };
         let at_revision = |paths: &[PathBuf]| {
             let (inside, outside): (Vec<_>, Vec<_>) = paths.iter().cloned().partition(|path| revision.is_inside(path));
             if !inside.iter().any(|path| revision.has(path)) {

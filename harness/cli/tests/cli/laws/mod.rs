@@ -9,6 +9,7 @@ mod generator;
 mod harmless;
 mod moves;
 mod outcome;
+mod reach;
 mod secrets;
 mod unknowns;
 
