@@ -57,6 +57,13 @@ pub(crate) fn by_name(path: &Path) -> ByName {
     }
 }
 
+/// Whether Terraform source could take a policy or a manifest from it. Prose, programs and CI's settings are not for that.
+pub(crate) fn may_be_read_by_source(place: &Path) -> bool {
+    let is_policy_language = place.extension().is_some_and(|end| end == "hcl" || end == "rego");
+    let is_hidden = place.iter().any(|part| part.as_encoded_bytes().starts_with(b"."));
+    !is_hidden && (is_policy_language || matches!(by_name(place), ByName::Data | ByName::Unsure))
+}
+
 pub(crate) fn is_variable_file(path: &Path) -> bool {
     [".tfvars", ".tfvars.json"].iter().any(|end| path.to_string_lossy().ends_with(end))
 }

@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+use seatrial_source::Digest;
+
 /// What neither this nor the source says is unknown.
 #[derive(Debug, Clone, Default)]
 #[non_exhaustive]
@@ -23,4 +25,6 @@ pub struct Options {
     pub set_by_environment: Vec<String>,
     /// Modules to leave unread although they are installed, by their root module's folder within `base`, and their address.
     pub ignored_modules: Vec<(PathBuf, String)>,
+    /// Of every file that source may read under a name that is not known. Without it, such a value has no identity.
+    pub any_file: Option<Digest>,
 }

@@ -4,7 +4,7 @@ use rstest::rstest;
 use seatrial_gate::CheckOptions;
 use seatrial_gate::controller::Subnets;
 use seatrial_inputs::Repository;
-use seatrial_report::Report;
+use seatrial_report::{Report, Severity};
 use serde_json::{Value, json};
 
 use crate::breaks::{all_but, deployment, ingress};
@@ -183,4 +183,67 @@ fn a_role_that_is_named_may_be_of_one_environment(#[case] name: &str, #[case] ex
     let roles =
         |report: Report| report.extra["controllers"].as_array().unwrap().iter().map(|it| it["role"].clone()).collect();
     assert_eq!(report.ok().map(roles), expected);
+}
+
+#[test]
+fn a_controller_that_was_not_played_does_not_pass() {
+    let report = tagged(&[("lbc.yaml", &deployment("2.12.0")), ("a.yaml", &crate::cluster_role("a", "pods"))]);
+    assert_eq!((verdicts(&report), crate::from(Severity::Unknown, &report)), ("default unknown".into(), String::new()));
+}
+
+#[test]
+fn what_a_controller_was_played_for_is_told_once() {
+    let report = tagged(&[
+        ("lbc.yaml", &deployment("2.12.0")),
+        ("dev/a.json", &all_but("s3:A")),
+        ("qa/a.json", &all_but("s3:B")),
+    ]);
+    assert_eq!(report.tables.len(), 1);
+    assert!(report.extra.contains_key("features"));
+}
+
+#[test]
+fn two_faults_of_one_kind_keep_their_own_environments() {
+    let bad = object("rbac.authorization.k8s.io/v1", "Role", "a", "rules: 1");
+    let report = check(&[("dev/a.yaml", &bad), ("prod/a.yaml", &bad)]);
+    assert_eq!(Vec::from_iter(report.findings.iter().map(|it| it.environments.join(" "))), ["dev", "prod"]);
+}
+
+#[test]
+fn a_fault_that_two_judges_meet_is_told_once() {
+    let trust = json!({"Statement": {"Effect": "allow", "Action": "sts:AssumeRole", "Principal": "*"}}).to_string();
+    let spec = json!({"name": "a", "assumeRolePolicyDocument": trust, "inlinePolicies": {"own": all_but("s3:*")}});
+    let role = object("iam.services.k8s.aws/v1alpha1", "Role", "a", &format!("spec: {spec}"));
+    blocks(&tagged(&[("lbc.yaml", &deployment("2.12.0")), ("a.yaml", &role)]), "error invalid-policy");
+
+    let [one, other] =
+        ["a", "b"].map(|name| format!("apiVersion: v1\nkind: Service\n# alb.ingress.{name}\nmetadata: ["));
+    let files = [("lbc.yaml", &*deployment("2.12.0")), ("a.yaml", &one), ("b.yaml", &other.replace("alb.", ""))];
+    blocks(&tagged(&files), "unknown unread-input, unknown unread-input");
+}
+
+#[test]
+fn a_kustomization_softens_only_what_it_applies() {
+    let bad = |name| binding(name, "view", "all").replace("kind: Group", "kind: group");
+    let kustomization = "resources: [a.yaml]\nnamespace: b";
+    let report = check(&[("k/a.yaml", &bad("a")), ("k/kustomization.yaml", kustomization), ("z/a.yaml", &bad("b"))]);
+    blocks(&report, "error rbac-invalid, unknown rbac-invalid, unknown unread-input");
+    assert_eq!(report.extra["coverage"]["inert"], 0);
+}
+
+#[test]
+fn a_setting_that_was_judged_is_not_inert() {
+    let setting = object("v1", "ConfigMap", "a", "");
+    let kustomization = "resources: [a.yaml]\npatches: [{target: {kind: RoleBinding}, patch: '[]'}]\nimages: []";
+    let report = tagged(&[("a.yaml", &(deployment("2.12.0") + &setting)), ("kustomization.yaml", kustomization)]);
+    assert_eq!(report.extra["coverage"]["inert"], 1, "{}", report.extra["coverage"]);
+}
+
+#[test]
+fn a_variable_that_nothing_declares_may_be_misspelt() {
+    let mut options = seatrial_inputs::LoadOptions::default();
+    options.variables.push(("nothing".into(), "a".into()));
+    let folder = crate::Folder([("a.json".into(), policy("s3:*"))].into());
+    let repository = options.collect_from(&folder, &[".".into()]).unwrap();
+    blocks(&seatrial_gate::check(&repository, &CheckOptions::default()).unwrap(), "unknown unused-option");
 }

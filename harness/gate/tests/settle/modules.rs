@@ -54,3 +54,14 @@ fn a_reusable_one_is_compared_behind_its_flags(#[case] flag: &str, #[case] actio
     let report = gate(&[("m/main.tf", &source("one", "s3:GetObject"))], &[("m/main.tf", &source(flag, action))]);
     blocks(&report, expected);
 }
+
+#[rstest]
+#[case::prose("README.md", "")]
+#[case::other_source("other.tf", "")]
+#[case::a_data_file("rules/a.yaml", "unknown unread-input")]
+fn a_file_whose_name_is_not_known_may_be_any_data_file(#[case] edited: &str, #[case] expected: &str) {
+    let source = "provider \"aws\" {}\ndata \"kubectl_filename_list\" \"a\" { pattern = \"rules/*\" }\n\
+                  resource \"kubectl_manifest\" \"a\" { yaml_body = file(data.kubectl_filename_list.a.matches[0]) }";
+    let text = if edited.ends_with("yaml") { "a: c" } else { "# words" };
+    blocks(&gate(&[("main.tf", source), ("rules/a.yaml", "a: b")], &[(edited, text)]), expected);
+}

@@ -79,7 +79,7 @@ impl<'a> Loader<'a> {
             held_bytes: 0,
         };
         loader.find(paths);
-        loader.read_terraform();
+        loader.read_terraform(paths);
         loader.survey();
         for at in 0..loader.found.len() {
             loader.take(at);
@@ -113,7 +113,7 @@ impl<'a> Loader<'a> {
         self.found = all;
     }
 
-    fn read_terraform(&mut self) {
+    fn read_terraform(&mut self, given: &[PathBuf]) {
         let files = || self.found.iter().map(|(_, found)| found);
         let sources = || files().filter(|found| sniff::by_name(&found.path) == ByName::Terraform);
         let directories: BTreeSet<_> = sources().map(|found| directory_of(&found.path)).collect();
@@ -130,7 +130,7 @@ impl<'a> Loader<'a> {
             return;
         }
         let mut read = HashMap::<_, bool>::new();
-        for root in terraform::read(&directories, loose, self.store, self.options) {
+        for root in terraform::read(&directories, loose, self.any_file(given), self.store, self.options) {
             let is_named =
                 |error: &&InputError| error.span.as_ref().is_none_or(|span| named.contains(span.file().name()));
             let errors = root.errors.iter().filter(|_| !named.is_empty()).filter(is_named);
@@ -147,6 +147,18 @@ impl<'a> Loader<'a> {
         for (path, is_deployed) in read {
             *self.consumed.entry(self.store.identity(&path)).or_default() |= is_deployed;
         }
+    }
+
+    /// Of every data file of a side. Only a comparison needs it, and only a walk of the whole side shows it.
+    fn any_file(&self, given: &[PathBuf]) -> Option<Digest> {
+        let is_whole = self.options.opens_inputs && given.iter().any(|path| fold(path) == fold(&self.options.base));
+        let placed = self.found.iter().map(|(_, found)| (self.options.place(&found.path), &found.path));
+        let data = placed.filter(|(place, _)| sniff::may_be_read_by_source(place));
+        let digest = |(place, path): (PathBuf, &PathBuf)| {
+            let content = self.store.confine(path).map(|()| self.digest(path)).ok()?;
+            Some(Digest::of([place.as_os_str().as_encoded_bytes(), content.as_ref()]))
+        };
+        digest_of_all(is_whole.then_some(data)?.map(digest))
     }
 
     /// Finds the kustomizations and the charts, which say what the files around them are.

@@ -6,7 +6,7 @@ use seatrial_source::{Digest, File, Span};
 
 use super::{Evaluator, Outcome, Stop, within_side};
 use crate::files::join;
-use crate::value::{Kind, Recipe};
+use crate::value::{Id, Kind, Recipe};
 use crate::{FileError, Value};
 
 impl Evaluator<'_> {
@@ -82,7 +82,11 @@ impl Evaluator<'_> {
     /// Says that the expression under evaluation reads files, and that it is not known which.
     pub(crate) fn depend_on_any_file(&mut self) {
         self.was_refused_a_file.set(true);
-        self.operands.add_id(None);
+        self.operands.add_id(self.any_file());
+    }
+
+    pub(super) fn any_file(&self) -> Option<Id> {
+        Recipe::new("any file").text(self.options.any_file?).finish()
     }
 
     pub(crate) fn is_variable_file(&self, path: &Path) -> bool {

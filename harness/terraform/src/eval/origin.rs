@@ -37,7 +37,7 @@ impl Evaluator<'_> {
             let zips_folder = kind == "archive_file" && arguments.get("source_dir").is_some();
             if zips_folder || READ_FOLDERS.iter().any(|reader| kind.starts_with(reader)) {
                 self.was_refused_a_file.set(true);
-                whole.id(None);
+                whole.id(self.any_file());
             } else if !["aws_", "azure", "google_", "template_"].iter().any(|known| kind.starts_with(known)) {
                 self.files_named(arguments)?.iter().for_each(|(_, digest)| _ = whole.text(digest));
             }
