@@ -64,13 +64,12 @@ fn meaning(key: &str, value: &Node) -> Option<Digest> {
         Value::List(items) if key.to_lowercase().contains("cidr") => {
             digest_of_all(items.iter().map(|item| meaning("", item)))
         }
-        Value::List(items) => Some(Digest::of(
-            items
-                .iter()
-                .map(|item| meaning(key, item))
-                .chain([Some(Digest::of(["list"]))])
-                .collect::<Option<Vec<_>>>()?,
-        )),
+        Value::List(items) => {
+            let mut digester = Digester::default();
+            digester.add("list");
+            items.iter().try_for_each(|item| meaning(key, item).map(|digest| digester.add(digest)))?;
+            Some(digester.finish())
+        }
         Value::Map(entries) => {
             let kept =
                 entries.iter().filter(|entry| !matches!(entry.key.as_str(), Some("description" | "Description")));

@@ -227,16 +227,11 @@ fn listed_facets(kind: &str, body: &Node, iam: ReadAsIam) -> Option<Vec<Facet>> 
         Some(Inert) if facets.is_empty() => return None,
         Some(Inert | Setting) => return Some(facets),
         Some(Whole(aspect)) => {
-            return Some(
-                [
-                    facets,
-                    vec![(
-                        aspect,
-                        if aspect == Rbac || aspect == Workload { whole(body) } else { unlabelled(kind, body) },
-                    )],
-                ]
-                .concat(),
-            );
+            facets.push((
+                aspect,
+                if aspect == Rbac || aspect == Workload { whole(body) } else { unlabelled(kind, body) },
+            ));
+            return Some(facets);
         }
         Some(Only(aspect, paths)) => return Some(vec![(aspect, selected(body, paths))]),
         Some(Fields(aspect, paths)) => {
@@ -247,14 +242,24 @@ fn listed_facets(kind: &str, body: &Node, iam: ReadAsIam) -> Option<Vec<Facet>> 
         None | Some(Context) => &[],
     };
     let covered = [covered, read, if service_account(body).is_some() { POD_ACCOUNTS } else { &[] }].concat();
-    let rest = (!covered.is_empty()).then(|| without(body, "", &covered)).flatten();
-    let scan = if covered.is_empty() { Scan::of(body) } else { rest.as_ref().map(Scan::of).unwrap_or_default() };
+    let is_covered = |path: &str| covered.iter().any(|pattern| fits(pattern, path));
+    let scan = Scan::beside(body, &is_covered);
+    let rest =
+        Vec::from_iter(scan.fields.iter().filter_map(|(path, value)| Some((path, without(value, path, &covered)?))));
     if scan.has_pointer && listed.is_none() {
         facets.push((Pointer, whole(body)));
-    } else if !scan.fields.is_empty() {
+    } else if !rest.is_empty() {
         // The same fields on another object, or in another namespace, are another grant.
         let identity = ["name", "namespace"].map(|key| Some((key.to_owned(), first(body.get("metadata")?).get(key)?)));
-        facets.push((Other, digest_of(scan.fields.into_iter().chain(identity.into_iter().flatten()).collect())));
+        facets.push((
+            Other,
+            digest_of(
+                rest.iter()
+                    .map(|(path, value)| ((*path).clone(), value))
+                    .chain(identity.into_iter().flatten())
+                    .collect(),
+            ),
+        ));
     }
     (listed.is_some() || !facets.is_empty()).then_some(facets)
 }

@@ -1,5 +1,6 @@
 //! What one file or root module holds, before it is linked with others.
 
+use std::cell::LazyCell;
 use std::collections::HashSet;
 use std::path::Path;
 use std::sync::Arc;
@@ -9,6 +10,7 @@ use seatrial_source::{Digest, Node};
 use crate::assembly::Assembly;
 use crate::digests::digest_of_all;
 use crate::inputs::Inputs;
+use crate::item::Item;
 use crate::parameters::Parameters;
 use crate::policy::NamedPolicy;
 
@@ -50,6 +52,17 @@ impl Reading {
         roles.iter_mut().for_each(|role| role.place = place.clone());
         self.shared.put_in(place);
         self.prior.iter_mut().for_each(|prior| prior.put_in(place));
+    }
+
+    /// Gives the digest of its whole file to each item that has none, as one with a YAML tag of some tool's own.
+    pub(crate) fn fall_back_on(&mut self, file: impl FnOnce() -> Digest) {
+        let lacks =
+            |item: &&mut Arc<Item>| item.digest.is_none() || item.facets.iter().any(|(_, digest)| digest.is_none());
+        let file = LazyCell::new(file);
+        for item in self.inputs.items.iter_mut().filter(lacks).map(Arc::make_mut) {
+            let digests = item.facets.iter_mut().map(|(_, digest)| digest).chain([&mut item.digest]);
+            digests.for_each(|digest| *digest = digest.or(Some(*file)));
+        }
     }
 
     /// Equal digests give equal verdicts.

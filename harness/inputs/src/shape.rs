@@ -252,11 +252,17 @@ pub(crate) struct Scan<'a> {
     /// Each field that bears on access, with the keys that lead to it.
     pub(crate) fields: Vec<(String, &'a Node)>,
     pub(crate) has_pointer: bool,
+    /// Says which dotted paths to pass over.
+    is_covered: Option<&'a dyn Fn(&str) -> bool>,
 }
 
 impl<'a> Scan<'a> {
     pub(crate) fn of(body: &'a Node) -> Self {
-        let mut scan = Self::default();
+        Self::beside(body, &|_| false)
+    }
+
+    pub(crate) fn beside(body: &'a Node, is_covered: &'a dyn Fn(&str) -> bool) -> Self {
+        let mut scan = Self { is_covered: Some(is_covered), ..Self::default() };
         if body.as_unknown().is_some() {
             scan.fields.push((String::new(), body));
         }
@@ -281,6 +287,9 @@ impl<'a> Scan<'a> {
                 for entry in entries.iter().filter(|entry| entry.value.value != Value::Null) {
                     let key = entry.key.as_str().unwrap_or_default();
                     let path = if path.is_empty() { key.to_owned() } else { format!("{path}.{key}") };
+                    if self.is_covered.is_some_and(|is_covered| is_covered(&path)) {
+                        continue;
+                    }
                     let words = words(key);
                     let joined = words.concat();
                     if joined == "labels" {

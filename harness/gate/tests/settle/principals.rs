@@ -61,3 +61,19 @@ fn a_binding_cannot_change_its_role() {
     let [before, after] = ["wide", "narrow"].map(|role| roles.clone() + &binding("a", role, "all"));
     blocks(&gate(&[("a.yaml", &before)], &[("a.yaml", &after)]), "unknown role-ref-changed");
 }
+
+#[rstest]
+#[case::alone(&[], "")]
+#[case::beside_another_new_one(&[("c.json", "c")], "error access-gained, error access-gained")]
+fn a_lone_trust_policy_under_a_new_name_is_the_same(#[case] more: &[(&str, &str)], #[case] expected: &str) {
+    let trust = |name: &str| {
+        format!(
+            r#"{{"Statement": {{"Effect": "Allow", "Action": "sts:AssumeRole", "Principal": {{"Service": "{name}.amazonaws.com"}}}}}}"#
+        )
+    };
+    let more = Vec::from_iter(more.iter().map(|(file, name)| (*file, trust(name))));
+    let same = trust("a");
+    let edits =
+        [("a.json", GONE), ("b.json", &same)].into_iter().chain(more.iter().map(|(file, text)| (*file, text.as_str())));
+    blocks(&gate(&[("a.json", &same)], &Vec::from_iter(edits)), expected);
+}

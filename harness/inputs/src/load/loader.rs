@@ -348,7 +348,10 @@ impl<'a> Loader<'a> {
     fn around_charts(&mut self, path: &Path, name: &str, reading: &mut Reading) -> Fate {
         let text = self.text(path).unwrap_or_default();
         self.held_bytes += text.len();
-        (true, helm::read(path, name, &text, self.digest(path), &mut reading.inputs).to_owned())
+        let digest = self.digest(path);
+        let detail = helm::read(path, name, &text, digest, &mut reading.inputs);
+        reading.fall_back_on(|| digest);
+        (true, detail.to_owned())
     }
 
     /// A file that a release names holds its values, whatever it is called.
@@ -404,7 +407,13 @@ impl<'a> Loader<'a> {
     fn open(&mut self, path: &Path, name: &str, is_named: bool) -> io::Result<Outcome> {
         let bytes = self.store.bytes(path, FILE_BYTES + 1)?;
         let length = bytes.len();
-        let outcome = file::read(path, name.to_owned(), bytes, is_named, self.options);
+        let mut outcome = file::read(path, name.to_owned(), bytes, is_named, self.options);
+        // Standard input cannot be read twice.
+        if let Outcome::Read(reading, _) = &mut outcome
+            && !is_named
+        {
+            reading.fall_back_on(|| self.digest(path));
+        }
         // A span keeps the text of its file alive.
         self.held_bytes += match &outcome {
             Outcome::Read(reading, _) => length + reading.bytes(),

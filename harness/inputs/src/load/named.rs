@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use seatrial_source::{Node, Value};
+use seatrial_source::{Entry, Node, Value};
 
 use crate::{Aspect, Item, Repository};
 
@@ -24,7 +24,13 @@ impl NamedFiles {
     fn add(&mut self, node: &Node) {
         match &node.value {
             Value::List(items) => items.iter().for_each(|item| self.add(item)),
-            Value::Map(entries) => entries.iter().for_each(|entry| self.add(&entry.value)),
+            Value::Map(entries) => {
+                // A path among a chart's own values is one in its pods.
+                let is_inline = |entry: &&Entry| {
+                    matches!(entry.key.as_str(), Some("values" | "valuesObject")) && entry.value.as_map().is_some()
+                };
+                entries.iter().filter(|entry| !is_inline(entry)).for_each(|entry| self.add(&entry.value));
+            }
             Value::String(text)
                 if !text.contains(['\n', ':']) && [".json", ".yaml", ".yml"].iter().any(|end| text.ends_with(end)) =>
             {

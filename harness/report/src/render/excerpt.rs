@@ -26,9 +26,14 @@ pub(super) struct Excerpt {
 pub(super) fn excerpt(span: &Span) -> Option<Excerpt> {
     let text = span.file().text();
     let start = span.range().start;
-    let line_end = |from: usize| text[from..].find('\n').map_or(text.len(), |at| from + at);
+    // A line that is longer than this is cut anyway, and a file may be one line.
+    let line_end = |from: usize| {
+        let limit = text.ceil_char_boundary(from + 2 * LONG_LINE);
+        text[from..limit].find('\n').map_or(limit, |at| from + at)
+    };
     let mut end = start + text[span.range()].trim_end().len();
-    let mut from = text[..start].rfind('\n').map_or(0, |at| at + 1);
+    let limit = text.floor_char_boundary(start.saturating_sub(2 * LONG_LINE));
+    let mut from = text[limit..start].rfind('\n').map_or(limit, |at| limit + at + 1);
     let mut lines = text[from..line_end(end)].lines().enumerate();
     if lines.any(|(number, line)| number >= MANY_LINES || line.len() > LONG_LINE) {
         end = end.min(line_end(start));
