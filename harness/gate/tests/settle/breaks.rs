@@ -79,6 +79,7 @@ fn an_error_that_spreads_is_new(#[case] more: Files, #[case] expected: &str) {
     let bad = policy("nothing");
     let mut report = gate(&[("a.json", &bad)], &[more, &[("b.json", &*bad)]].concat());
     report.findings.retain(|finding| finding.rule == "invalid-policy");
+    assert!(report.findings.iter().all(|it| it.location.as_ref().unwrap().span.file().name() == "new/b.json"));
     blocks(&report, expected);
 }
 
@@ -154,4 +155,34 @@ fn other_options_make_every_environment_a_changed_one() {
     warns(&judged(&both), "unknown iam-undecided, unknown iam-undecided");
     both[0].options = both[1].options.clone();
     says(&judged(&both), "touches nothing");
+}
+
+#[test]
+fn a_gain_is_no_loss_to_be_played() {
+    let files = [("web.yaml", &*ingress("alb", 80)), ("a.json", &policy("elasticloadbalancing:Describe*"))];
+    let mut report = gate(&files, &[("a.json", &policy("elasticloadbalancing:*"))]);
+    report.findings.retain(|finding| finding.rule != "access-gained");
+    blocks(&report, "");
+}
+
+#[rstest]
+#[case::a_warning(&crate::cluster_role("a", "pod"), true)]
+#[case::a_doubt(&object("networking.k8s.io/v1", "NetworkPolicy", "a", ""), false)]
+fn a_loss_is_called_harmless_only_where_nothing_blocks(#[case] added: &str, #[case] is_told: bool) {
+    let files = [("a.json", &*policy("s3:*")), ("b.yaml", &crate::binding("b", "view", "all"))];
+    let report = gate(&files, &[("a.json", &policy("s3:GetObject")), ("a.yaml", added)]);
+    assert_eq!(from(Severity::Note, &report).contains("access-lost"), is_told, "{}", crate::text(&report));
+}
+
+#[test]
+fn a_named_release_is_played_although_nothing_changes() {
+    let mut both = sides(&[], &[]);
+    for side in &mut both {
+        side.repository = crate::repository("new", &[]);
+        side.options.controller.controller = Some("lbc@2.13.4".into());
+        side.options.controller.policies = Some(Inputs::from_texts([("p.json", all_but("s3:*"))]).unwrap());
+    }
+    let report = judged(&both);
+    assert_eq!(report.extra["controllers"][0]["verdict"], "pass");
+    blocks(&report, "");
 }

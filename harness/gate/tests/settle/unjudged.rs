@@ -253,3 +253,18 @@ fn a_namespace_counts_by_what_is_put_into_it(#[case] held: &str, #[case] expecte
     let files = [("k/a.yaml", held), ("k/kustomization.yaml", &before), ("app/guard.yaml", GUARD)];
     blocks(&gate(&files, &[("k/kustomization.yaml", &after)]), expected);
 }
+
+#[test]
+fn an_empty_file_that_was_named_is_all_there_is_to_say() {
+    let mut both = sides(&[], &[]);
+    both.iter_mut()
+        .for_each(|side| side.repository = seatrial_inputs::Repository::from_texts([("a.yaml", "")]).unwrap());
+    blocks(&judged(&both), "unknown empty-input");
+}
+
+#[test]
+fn a_module_that_grants_nothing_is_not_listed_as_unread() {
+    let source =
+        "provider \"aws\" {}\nmodule \"a\" {\n source = \"terraform-aws-modules/vpc/aws\"\n version = \"5.0.0\"\n}";
+    warns(&gate(&[("main.tf", source)], &[("README.md", "words")]), "");
+}

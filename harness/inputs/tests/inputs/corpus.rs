@@ -25,7 +25,8 @@ fn sample(name: &str) -> Inputs {
 #[ignore = "needs SEATRIAL_CORPUS"]
 fn objects_roles_and_lone_policies(#[case] name: &str, #[case] counts: (usize, usize, usize)) {
     let inputs = sample(name);
-    assert_eq!((inputs.objects.len(), inputs.roles.len(), inputs.policies.len()), counts);
+    let roles = inputs.roles.iter().filter(|role| !role.is_only_named || !role.policies.is_empty());
+    assert_eq!((inputs.objects.len(), roles.count(), inputs.policies.len()), counts);
     assert_eq!(inputs.unread(), super::NOTHING_UNREAD);
     let of_roles = inputs.roles.iter().flat_map(|role| role.policies.iter().chain(&role.trust));
     for policy in inputs.policies.iter().chain(of_roles) {

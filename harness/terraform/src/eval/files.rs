@@ -85,6 +85,12 @@ impl Evaluator<'_> {
         self.operands.add_id(self.any_file());
     }
 
+    /// As [`Self::depend_on_any_file`], for a folder that may lie outside this side.
+    pub(crate) fn depend_on_folder(&mut self, folder: &Path) {
+        self.depend_on_any_file();
+        self.operands.add_id(Recipe::new("folder").text(within_side(folder, self.options)).finish());
+    }
+
     pub(super) fn any_file(&self) -> Option<Id> {
         Recipe::new("any file").text(self.options.any_file?).finish()
     }

@@ -69,15 +69,15 @@ fn file_set(call: &mut Call) -> Outcome {
     let (folder, name) = pattern.split_at(pattern.rfind('/').map_or(0, |slash| slash + 1));
     let is_plain = |text: &str| !text.contains(['*', '?', '[', '{', '\\']);
     let ends = name.split_once('*').filter(|(start, end)| [folder, start, end].into_iter().all(is_plain));
+    let directory = call.evaluator.path(&format!("{}/{folder}", call.str(0)?));
     let Some((start, end)) = ends else {
-        call.evaluator.depend_on_any_file();
+        call.evaluator.depend_on_folder(&directory);
         return Err(Stop::Unknown(format!("the pattern {} is not evaluated", call.evaluator.quote(&pattern)).into()));
     };
-    let directory = call.evaluator.path(&format!("{}/{folder}", call.str(0)?));
     let names = match call.evaluator.loader.files.list(&directory) {
         Err(FileError::Missing) => Vec::new(),
         Err(error) => {
-            call.evaluator.depend_on_any_file();
+            call.evaluator.depend_on_folder(&directory);
             return Err(call.evaluator.not_read(&directory, &error));
         }
         Ok(names) => names,
