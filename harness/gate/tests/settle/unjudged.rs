@@ -268,3 +268,10 @@ fn a_module_that_grants_nothing_is_not_listed_as_unread() {
         "provider \"aws\" {}\nmodule \"a\" {\n source = \"terraform-aws-modules/vpc/aws\"\n version = \"5.0.0\"\n}";
     warns(&gate(&[("main.tf", source)], &[("README.md", "words")]), "");
 }
+
+#[test]
+fn a_policy_that_stays_malformed_is_still_a_doubt_when_it_changes() {
+    let [before, after] = ["s3:GetObject", "s3:*"].map(|action| policy(action).replace("Allow", "allow"));
+    let files = [("a.json", &*before), ("b.json", &policy("s3:GetObject"))];
+    blocks(&gate(&files, &[("a.json", &after)]), "unknown unread-input, unknown unread-input");
+}
