@@ -275,3 +275,33 @@ fn a_policy_that_stays_malformed_is_still_a_doubt_when_it_changes() {
     let files = [("a.json", &*before), ("b.json", &policy("s3:GetObject"))];
     blocks(&gate(&files, &[("a.json", &after)]), "unknown unread-input, unknown unread-input");
 }
+
+#[rstest]
+#[case::through_a_local(
+    "resource \"aws_security_group_rule\" \"a\" { cidr_blocks = local.a }",
+    "locals { a = data.terraform_remote_state.n.outputs.ranges }",
+    DOUBT
+)]
+#[case::for_nothing_that_bears(
+    "resource \"aws_s3_bucket\" \"a\" {}",
+    "locals { a = data.terraform_remote_state.n.outputs.ranges }",
+    ""
+)]
+#[case::not_at_all("resource \"aws_security_group_rule\" \"a\" {}", "", "")]
+fn the_reader_has_to_name_the_output_and_bear_on_access(
+    #[case] resource: &str,
+    #[case] local: &str,
+    #[case] expected: &str,
+) {
+    let source = |value: &str| {
+        format!(
+            "terraform {{\n backend \"s3\" {{ key = \"net\" }}\n}}\noutput \"ranges\" {{ value = \"{value}\" }}\n\
+             resource \"aws_security_group\" \"a\" {{}}"
+        )
+    };
+    let reader = format!(
+        "data \"terraform_remote_state\" \"n\" {{\n backend = \"s3\"\n config = {{ key = \"net\" }}\n}}\n{local}"
+    );
+    let files = [("net/main.tf", &*source("a")), ("web/state.tf", &reader), ("web/main.tf", resource)];
+    blocks(&gate(&files, &[("net/main.tf", &source("b"))]), expected);
+}
