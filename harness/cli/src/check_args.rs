@@ -3,10 +3,11 @@
 use std::path::PathBuf;
 
 use seatrial_gate::CheckOptions;
-pub(crate) use seatrial_gate::config::{CONFIG, Project};
+use seatrial_gate::config::Project;
 use seatrial_gate::controller::Subnets;
 
 use crate::controller_args::{ControllerArgs, Loader, SubnetTags};
+use crate::declared::config_path;
 use crate::exit::Failure;
 use crate::load::read_given;
 
@@ -35,19 +36,6 @@ pub(crate) struct CheckArgs {
     kubernetes_version: Option<String>,
     #[command(flatten)]
     pub(crate) controller: ControllerArgs,
-}
-
-/// Where a `seatrial.toml` is looked for: here, then each folder above as far as the root of the repository.
-pub(crate) fn config_places() -> Vec<PathBuf> {
-    let here = std::env::current_dir().unwrap_or_default();
-    let depth = here.ancestors().position(|folder| folder.join(".git").exists()).unwrap_or(0);
-    (0..=depth).map(|up| std::iter::repeat_n("..", up).chain([CONFIG]).collect()).collect()
-}
-
-/// The file that was named, or else the nearest.
-pub(crate) fn config_path(named: Option<PathBuf>, is_off: bool) -> Option<PathBuf> {
-    let found = || config_places().into_iter().find(|path| path.symlink_metadata().is_ok());
-    named.or_else(found).filter(|_| !is_off)
 }
 
 impl CheckArgs {

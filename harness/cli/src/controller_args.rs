@@ -6,7 +6,7 @@ use seatrial_gate::controller::{ControllerOptions, Profile, Subnets};
 use seatrial_inputs::{Inputs, LoadOptions};
 
 use crate::exit::Failure;
-use crate::load::{SourceArgs, read_given};
+use crate::load::{SourceArgs, key_value, read_given};
 
 /// Reads the paths of one option; `None` if they hold nothing.
 pub(crate) type Loader<'a> = &'a dyn Fn(&[PathBuf]) -> Result<Option<Inputs>, Failure>;
@@ -98,12 +98,4 @@ impl ControllerArgs {
 
 pub(crate) fn profiles(paths: &[PathBuf]) -> Result<Vec<Profile>, Failure> {
     paths.iter().map(|path| Ok(Profile::parse(&seatrial_inputs::read_text(path)?)?)).collect()
-}
-
-/// Parses `KEY=VALUE`, for clap.
-pub(crate) fn key_value(text: &str) -> Result<(String, String), String> {
-    match text.split_once('=') {
-        Some((key, value)) if !key.is_empty() => Ok((key.to_owned(), value.to_owned())),
-        _ => Err("expected KEY=VALUE".into()),
-    }
 }

@@ -5,8 +5,6 @@ use std::process::ExitCode;
 use seatrial_report::Verdict;
 use seatrial_source::InputError;
 
-use crate::output;
-
 /// What every command returns: its answer, or why it has none.
 pub(crate) type Outcome = Result<Exit, Failure>;
 
@@ -57,23 +55,6 @@ impl Failure {
         match self {
             Self::Input(errors) => errors,
             Self::Backend(message) => vec![InputError::new(message)],
-        }
-    }
-
-    /// Says why on standard error.
-    pub(crate) fn explain(self) -> Exit {
-        match self {
-            Self::Input(errors) => {
-                output::print_errors(&errors);
-                Exit::BadInput
-            }
-            Self::Backend(message) => {
-                // The later lines are the server's own last words.
-                let (first, rest) = message.split_once('\n').unwrap_or((&message, ""));
-                output::print_errors(&[InputError::new(first)]);
-                rest.lines().for_each(|line| output::say(&format!("  {line}")));
-                Exit::Backend
-            }
         }
     }
 }

@@ -4,12 +4,11 @@ use std::collections::{BTreeMap, HashSet};
 use std::path::PathBuf;
 
 use seatrial_gate::CheckOptions;
+use seatrial_gate::config::Project;
 use seatrial_inputs::{Inputs, LoadOptions, Repository, SeenFile};
 use seatrial_report::Report;
 use serde_json::Value;
 
-use crate::check_args::Project;
-use crate::controller_args::key_value;
 use crate::declared::DeclaredArgs;
 use crate::exit::Failure;
 use crate::fetch_args::FetchArgs;
@@ -114,4 +113,12 @@ pub(crate) fn disagreement<'a>(answers: impl IntoIterator<Item = (&'a str, Strin
     answers.into_iter().for_each(|(name, answer)| by_answer.entry(answer).or_default().push(name));
     let parts = Vec::from_iter(by_answer.iter().map(|(answer, names)| format!("{answer} in {}", names.join(", "))));
     (parts.len() > 1).then(|| format!("the environments disagree: {}; pick one with `--environment`", parts.join("; ")))
+}
+
+/// Parses `KEY=VALUE`, for clap.
+pub(crate) fn key_value(text: &str) -> Result<(String, String), String> {
+    match text.split_once('=') {
+        Some((key, value)) if !key.is_empty() => Ok((key.to_owned(), value.to_owned())),
+        _ => Err("expected KEY=VALUE".into()),
+    }
 }

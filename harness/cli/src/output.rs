@@ -9,7 +9,7 @@ use seatrial_source::InputError;
 use serde_json::Value;
 
 use crate::destination::{self, Paths};
-use crate::exit::{Failure, Outcome};
+use crate::exit::{Exit, Failure, Outcome};
 use crate::progress;
 
 /// The options of a command whose result is a report.
@@ -146,4 +146,23 @@ pub(crate) fn print_errors(errors: &[InputError]) {
 /// Writes a file as [`destination::write`] does.
 pub(crate) fn write_file(path: &Path, text: &str) -> Result<(), Failure> {
     Ok(destination::write(path, text)?)
+}
+
+impl Failure {
+    /// Says why on standard error.
+    pub(crate) fn explain(self) -> Exit {
+        match self {
+            Self::Input(errors) => {
+                print_errors(&errors);
+                Exit::BadInput
+            }
+            Self::Backend(message) => {
+                // The later lines are the server's own last words.
+                let (first, rest) = message.split_once('\n').unwrap_or((&message, ""));
+                print_errors(&[InputError::new(first)]);
+                rest.lines().for_each(|line| say(&format!("  {line}")));
+                Exit::Backend
+            }
+        }
+    }
 }

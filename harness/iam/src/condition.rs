@@ -7,8 +7,9 @@ use seatrial_source::Span;
 
 use crate::operator::{Operator, Quantifier, Test};
 use crate::pattern::{Mode, Pattern, Piece, Substitute};
-use crate::request::{Held, Key, Text};
+use crate::request::{Held, Key};
 use crate::statement::Listed;
+use crate::text::Text;
 use crate::truth::{Doubt, Truth};
 use crate::{Request, scalar};
 

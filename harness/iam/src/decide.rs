@@ -3,8 +3,9 @@
 use std::collections::BTreeSet;
 use std::fmt;
 
-use crate::principal::{Caller, Naming, Principal, same_text};
+use crate::principal::{Caller, Naming, Principal};
 use crate::statement::Effect;
+use crate::trustee::same_text;
 use crate::truth::Truth;
 use crate::{Policy, PolicyKind, Request};
 

@@ -8,8 +8,9 @@ use crate::condition::{Condition, variable_doubt};
 use crate::decide::Votes;
 use crate::operator::Test;
 use crate::principal::Naming;
-use crate::request::{Held, Text};
+use crate::request::Held;
 use crate::statement::{Effect, Element, Listed, Statement};
+use crate::text::Text;
 use crate::truth::{Doubt, Truth};
 use crate::{Decision, Policy, PolicyKind, PolicySet, Request};
 

@@ -6,9 +6,11 @@ use crate::blank::{Blank, Shape};
 use crate::condition::{Condition, Operand};
 use crate::operator::Test;
 use crate::pattern::{Mode, Pattern, Piece};
-use crate::principal::{Caller, Principal, Trustee};
-use crate::request::{Held, Key, Text};
+use crate::principal::{Caller, Principal};
+use crate::request::{Held, Key};
 use crate::statement::{Listed, Statement};
+use crate::text::Text;
+use crate::trustee::Trustee;
 use crate::{HOLE, Request};
 
 pub(crate) struct Filler {

@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 
 use crate::principal::Caller;
-use crate::request::{Held, Key, Text};
+use crate::request::{Held, Key};
+use crate::text::Text;
 use crate::{HOLE, Request};
 
 const KEYS: [&str; 14] = [

@@ -1,6 +1,5 @@
 //! A policy document.
 
-use std::fmt;
 use std::sync::Arc;
 
 use seatrial_source::{File, InputError, Node, Span, Unknown, parse_json};
@@ -8,7 +7,7 @@ use seatrial_source::{File, InputError, Node, Span, Unknown, parse_json};
 use crate::index::ActionIndex;
 use crate::statement::{Proviso, Statement};
 use crate::truth::{Doubt, Truth};
-use crate::{Request, parse};
+use crate::{PolicyKind, Request, parse};
 
 /// A policy that follows AWS's grammar. Parts of it may be unknown. Cloning is cheap.
 #[derive(Debug, Clone)]
@@ -23,19 +22,6 @@ struct Document {
     index: ActionIndex,
 }
 
-/// Where a policy is attached. It displays as in AWS's denials: "identity-based policy".
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
-#[non_exhaustive]
-pub enum PolicyKind {
-    Identity,
-    Boundary,
-    Session,
-    Resource,
-    Trust,
-    Scp,
-    Rcp,
-}
-
 impl PolicyKind {
     /// The kind of a document that came with no word of where it is attached: a trust or a resource policy if it
     /// names principals, else an identity policy.
@@ -47,30 +33,6 @@ impl PolicyKind {
             (true, true) => Self::Resource,
             (true, false) => Self::Trust,
         }
-    }
-
-    /// Whether its statements have a `Principal`.
-    pub fn names_principals(self) -> bool {
-        matches!(self, Self::Resource | Self::Trust | Self::Rcp)
-    }
-
-    /// "an identity-based policy".
-    pub(crate) fn with_article(self) -> String {
-        format!("{} {self}", if self == Self::Identity { "an" } else { "a" })
-    }
-}
-
-impl fmt::Display for PolicyKind {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Identity => "identity-based policy",
-            Self::Boundary => "permissions boundary",
-            Self::Session => "session policy",
-            Self::Resource => "resource-based policy",
-            Self::Trust => "role trust policy",
-            Self::Scp => "service control policy",
-            Self::Rcp => "resource control policy",
-        })
     }
 }
 

@@ -5,10 +5,7 @@ use std::fmt;
 use serde_json::{Map, Value, json};
 
 use crate::Principal;
-
-/// Stands for text that is not known, in a request's resource, principal or context values: any run of characters
-/// without a colon. It is a Unicode noncharacter, so no real name holds it.
-pub const HOLE: char = '\u{FFFF}';
+use crate::text::Text;
 
 /// One action on one resource. Nothing is put in its context but what the caller gives.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -19,15 +16,6 @@ pub struct Request {
     pub(crate) principal: Option<Principal>,
     context: Vec<(Key, Held)>,
     unknown_prefixes: Vec<String>,
-}
-
-/// A request's string, scanned once for what matching needs.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) struct Text {
-    pub(crate) text: String,
-    pub(crate) has_hole: bool,
-    /// Where the sixth field of an ARN starts.
-    pub(crate) resource_part: Option<usize>,
 }
 
 /// A condition key. Its case is kept for people and ignored otherwise.
@@ -44,23 +32,6 @@ pub(crate) enum Held {
     One(Text),
     Many(Vec<Text>),
     Unknown,
-}
-
-/// The offset after the fifth colon.
-pub(crate) fn resource_part(arn: &str) -> Option<usize> {
-    arn.bytes().enumerate().filter(|(_, byte)| *byte == b':').nth(4).map(|(at, _)| at + 1)
-}
-
-impl Text {
-    pub(crate) fn new(text: impl Into<String>) -> Self {
-        let text = text.into();
-        Self { has_hole: text.contains(HOLE), resource_part: resource_part(&text), text }
-    }
-
-    /// For a message.
-    pub(crate) fn shown(&self) -> String {
-        self.text.replace(HOLE, "…")
-    }
 }
 
 impl Key {

@@ -5,7 +5,8 @@ use seatrial_source::{Digest, Span};
 use crate::Request;
 use crate::condition::Condition;
 use crate::pattern::{Mode, Pattern, Piece};
-use crate::principal::{Naming, Principal, Trustee};
+use crate::principal::{Naming, Principal};
+use crate::trustee::Trustee;
 use crate::truth::{Doubt, Truth};
 
 #[derive(Debug, Clone)]

@@ -6,8 +6,9 @@ use crate::blank::Shape;
 use crate::explain::{condition_miss, failed_conditions, quoted};
 use crate::fill::Filler;
 use crate::operator::Test;
-use crate::principal::{Caller, Trustee};
+use crate::principal::Caller;
 use crate::statement::{Effect, Statement};
+use crate::trustee::Trustee;
 use crate::truth::Truth;
 use crate::{Decision, Doubt, Explanation, HOLE, Policy, PolicySet, Principal, Request};
 

@@ -4,7 +4,7 @@ use seatrial_source::{Node, Span, Value};
 
 use crate::cidr::Cidr;
 use crate::identity::Identity;
-use crate::validator::bad_entry;
+use crate::mend::bad_entry;
 use crate::{Exposure, Fault, Opening, Source, Target, Validator, Weight};
 
 const SETTING: &str = "authorized_ip_ranges";

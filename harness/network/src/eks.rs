@@ -5,7 +5,7 @@ use seatrial_source::{Node, Span};
 use crate::address_set::WORLD;
 use crate::cidr::Cidr;
 use crate::listed::{self, Switch};
-use crate::validator::bad_entry;
+use crate::mend::bad_entry;
 use crate::{AddressSet, Exposure, Fault, Opening, Source, Target, Weight};
 
 const MOST_RANGES: usize = 40;

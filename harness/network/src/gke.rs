@@ -4,7 +4,7 @@ use seatrial_source::{Node, Span};
 
 use crate::cidr::Cidr;
 use crate::listed::{self, Switch};
-use crate::validator::bad_entry;
+use crate::mend::bad_entry;
 use crate::{Exposure, Fault, Opening, Source, Target, Weight};
 
 const SETTING: &str = "master_authorized_networks_config";

@@ -4,8 +4,8 @@ use seatrial_source::{Node, Span};
 use serde_json::Value;
 
 use crate::cidr::Cidr;
+use crate::mend::bad_entry;
 use crate::read::{self, Entry};
-use crate::validator::bad_entry;
 use crate::{AddressSet, Fault, Weight};
 
 /// The older way to give source ranges. A non-empty field wins over it.

@@ -3,12 +3,12 @@
 use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, OnceLock};
 
-use seatrial_source::{InputError, Node};
+use seatrial_source::{File, InputError, Node};
 
 use crate::aggregation::{self, Sources};
 use crate::object::Principal;
 use crate::text::{Text, Truth};
-use crate::{Binding, Doubt, Object, Refusal, Role, Rule, Subject, User, Version, Wording};
+use crate::{Binding, Doubt, Object, Refusal, Role, Rule, Subject, User, Version, Wording, bootstrap};
 
 /// A cluster's RBAC. It starts with the bootstrap roles and bindings of its version.
 #[derive(Debug, Clone)]
@@ -59,7 +59,7 @@ pub(crate) struct Held<'a> {
 impl Authorizer {
     /// A fresh cluster.
     pub fn new(version: Version) -> Self {
-        crate::bootstrap::cluster(version).clone()
+        fresh(version).clone()
     }
 
     pub(crate) fn empty(version: Version) -> Self {
@@ -303,4 +303,17 @@ fn expected_namespace<'a>(nodes: &[&'a Node]) -> Option<&'a str> {
         .filter_map(|subject| text(subject, &["namespace"]));
     let first = namespaces.next()?;
     namespaces.all(|other| other == first).then_some(first)
+}
+
+/// A fresh cluster. Each version is read once, when it is first asked for.
+pub(crate) fn fresh(version: Version) -> &'static Authorizer {
+    static CLUSTERS: [OnceLock<Authorizer>; Version::COUNT] = [const { OnceLock::new() }; Version::COUNT];
+    CLUSTERS[version.index()].get_or_init(|| {
+        let span = File::new(format!("Kubernetes {version}"), "").span(0..0);
+        let mut cluster = Authorizer::empty(version);
+        for json in bootstrap::objects(version) {
+            crate::read::built_in(&Node::from_json(&json, &span)).into_iter().for_each(|object| cluster.store(object));
+        }
+        cluster
+    })
 }

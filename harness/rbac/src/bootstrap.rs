@@ -3,13 +3,10 @@
 
 use std::fmt;
 use std::str::FromStr;
-use std::sync::OnceLock;
 
-use seatrial_source::{File, InputError, Node};
+use seatrial_source::InputError;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
-
-use crate::Authorizer;
 
 const OLDEST: u8 = 29;
 /// The newest that was listed from a server.
@@ -21,6 +18,13 @@ const NEWEST: u8 = 37;
 pub struct Version(u8);
 
 impl Version {
+    pub(crate) const COUNT: usize = (NEWEST - OLDEST + 1) as usize;
+
+    /// Its position among [`Self::all`].
+    pub(crate) fn index(self) -> usize {
+        usize::from(self.0 - OLDEST)
+    }
+
     /// Oldest first.
     pub fn all() -> impl Iterator<Item = Self> {
         (OLDEST..=NEWEST).map(Self)
@@ -54,21 +58,7 @@ impl fmt::Display for Version {
     }
 }
 
-/// A fresh cluster. Each version is read once, when it is first asked for.
-pub(crate) fn cluster(version: Version) -> &'static Authorizer {
-    const COUNT: usize = (NEWEST - OLDEST + 1) as usize;
-    static CLUSTERS: [OnceLock<Authorizer>; COUNT] = [const { OnceLock::new() }; COUNT];
-    CLUSTERS[usize::from(version.0 - OLDEST)].get_or_init(|| {
-        let span = File::new(format!("Kubernetes {version}"), "").span(0..0);
-        let mut cluster = Authorizer::empty(version);
-        for json in objects(version) {
-            crate::read::built_in(&Node::from_json(&json, &span)).into_iter().for_each(|object| cluster.store(object));
-        }
-        cluster
-    })
-}
-
-fn objects(Version(minor): Version) -> Vec<Value> {
+pub(crate) fn objects(Version(minor): Version) -> Vec<Value> {
     let of =
         |text, minor| lines::<Value>(text).filter(move |(minors, _)| minors.contains(&minor)).map(|(_, json)| json);
     let mut all = Vec::from_iter(of(include_str!("../bootstrap/policy.jsonl"), minor.min(LISTED)));
@@ -93,6 +83,7 @@ mod tests {
     use rstest::rstest;
 
     use super::*;
+    use crate::authorizer::fresh;
 
     #[test]
     fn every_generated_line_is_read() {
@@ -104,14 +95,14 @@ mod tests {
         for version in Version::all() {
             let listed = objects(version).len();
             assert!(listed > 100, "{version} has {listed} objects");
-            assert_eq!(cluster(version).roles().count() + cluster(version).bindings().count(), listed);
+            assert_eq!(fresh(version).roles().count() + fresh(version).bindings().count(), listed);
         }
     }
 
     #[test]
     fn a_later_version_only_adds_rights() {
         for minor in LISTED..NEWEST {
-            let changes = crate::compare(cluster(Version(minor)), cluster(Version(minor + 1)));
+            let changes = crate::compare(fresh(Version(minor)), fresh(Version(minor + 1)));
             assert!(!changes.gained.is_empty() || minor == LISTED, "1.{minor}");
             assert!(changes.lost.is_empty() && changes.doubts.is_empty(), "{changes:#?}");
         }

@@ -19,6 +19,7 @@ mod decision;
 pub mod eks;
 mod fill;
 mod lint;
+mod mapped;
 mod mapping;
 mod nearest;
 mod object;

@@ -8,6 +8,13 @@ use serde_json::{Value, json};
 
 use crate::{Resource, User};
 
+/// The verbs that HTTP requests for resources become.
+pub(crate) const VERBS: [&str; 8] = ["get", "list", "watch", "create", "update", "patch", "delete", "deletecollection"];
+
+/// Verbs that the server asks about, though no HTTP method gives them.
+pub(crate) const OTHER_VERBS: [&str; 8] =
+    ["bind", "escalate", "impersonate", "approve", "sign", "attest", "use", "proxy"];
+
 /// A request's attributes. What does not apply is empty, as is the core API group.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -25,7 +32,7 @@ pub struct Request {
 impl Request {
     /// Every verb that the server itself asks about on a resource.
     pub fn verbs() -> impl Iterator<Item = &'static str> {
-        crate::rule::VERBS.into_iter().chain(crate::rule::OTHER_VERBS)
+        VERBS.into_iter().chain(OTHER_VERBS)
     }
 
     /// At the cluster scope, without a name. The resource may be `pods/log`.

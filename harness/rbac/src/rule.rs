@@ -4,15 +4,9 @@ use std::fmt;
 
 use seatrial_source::Span;
 
+use crate::request::VERBS;
 use crate::text::{Text, Truth, quoted_list};
 use crate::{Doubt, Request, Resource};
-
-/// The verbs that HTTP requests for resources become.
-pub(crate) const VERBS: [&str; 8] = ["get", "list", "watch", "create", "update", "patch", "delete", "deletecollection"];
-
-/// Verbs that the server asks about, though no HTTP method gives them.
-pub(crate) const OTHER_VERBS: [&str; 8] =
-    ["bind", "escalate", "impersonate", "approve", "sign", "attest", "use", "proxy"];
 
 /// One rule of a role.
 #[derive(Debug, Clone)]

@@ -268,6 +268,21 @@ pub(crate) fn quoted_list(items: impl IntoIterator<Item = impl fmt::Display>, se
     items.into_iter().map(|item| quoted(&item.to_string())).collect::<Vec<_>>().join(separator)
 }
 
+/// An RFC 1123 label, as a namespace must be.
+pub(crate) fn is_label(text: &str) -> bool {
+    text.len() <= 63 && is_dns_word(text)
+}
+
+/// An RFC 1123 subdomain, as a ServiceAccount's name must be.
+pub(crate) fn is_subdomain(text: &str) -> bool {
+    text.len() <= 253 && text.split('.').all(is_dns_word)
+}
+
+fn is_dns_word(text: &str) -> bool {
+    let letters = text.bytes().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit() || byte == b'-');
+    letters && !text.is_empty() && !text.starts_with('-') && !text.ends_with('-')
+}
+
 #[cfg(test)]
 mod tests {
     use rstest::rstest;

@@ -1,5 +1,7 @@
 //! Who makes a request.
 
+use crate::text::{is_label, is_subdomain};
+
 pub(crate) const ANONYMOUS: &str = "system:anonymous";
 pub(crate) const AUTHENTICATED: &str = "system:authenticated";
 pub(crate) const UNAUTHENTICATED: &str = "system:unauthenticated";
@@ -48,7 +50,7 @@ impl User {
     /// The namespace and name, if this is a ServiceAccount.
     pub fn as_service_account(&self) -> Option<(&str, &str)> {
         let (namespace, name) = self.name.strip_prefix(SERVICE_ACCOUNT_PREFIX)?.split_once(':')?;
-        (crate::validation::is_label(namespace) && crate::validation::is_subdomain(name)).then_some((namespace, name))
+        (is_label(namespace) && is_subdomain(name)).then_some((namespace, name))
     }
 
     /// Whether the user is in `system:masters`, which the server never asks RBAC about.

@@ -3,7 +3,7 @@
 use seatrial_source::Span;
 
 use crate::object::{Aggregation, Meta};
-use crate::text::{Text, quoted, quoted_list};
+use crate::text::{Text, is_subdomain, quoted, quoted_list};
 use crate::{Binding, GROUP, Object, Refusal, Rule, Subject};
 
 const NOT_A_SUBDOMAIN: &str = "a lowercase RFC 1123 subdomain must consist of lower case alphanumeric characters, '-' \
@@ -179,19 +179,4 @@ pub(crate) fn path_segment_faults(name: &str) -> Vec<String> {
         .filter(|letter| name.contains(*letter))
         .map(|letter| format!("may not contain '{letter}'"))
         .collect()
-}
-
-/// An RFC 1123 label, as a namespace must be.
-pub(crate) fn is_label(text: &str) -> bool {
-    text.len() <= 63 && is_dns_word(text)
-}
-
-/// An RFC 1123 subdomain, as a ServiceAccount's name must be.
-pub(crate) fn is_subdomain(text: &str) -> bool {
-    text.len() <= 253 && text.split('.').all(is_dns_word)
-}
-
-fn is_dns_word(text: &str) -> bool {
-    let letters = text.bytes().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit() || byte == b'-');
-    letters && !text.is_empty() && !text.starts_with('-') && !text.ends_with('-')
 }

@@ -2,10 +2,11 @@
 
 use std::path::PathBuf;
 
+use seatrial_gate::config::Project;
 use seatrial_scenarios::{RunError, RunOptions, Shard};
 use serde_json::json;
 
-use crate::check_args::{Project, config_path};
+use crate::declared::config_path;
 use crate::exit::{Exit, Failure, Outcome};
 use crate::fetch_args::FetchArgs;
 use crate::output::{self, FormatName, OutputArgs};

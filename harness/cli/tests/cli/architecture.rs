@@ -32,7 +32,7 @@ fn a_crate_depends_only_on_rows_below_its_own() {
 }
 
 #[rstest]
-fn no_module_imports_one_that_imports_it(#[values("gate", "inputs")] name: &str) {
+fn no_module_imports_one_that_imports_it(#[values("cli", "gate", "inputs", "resolve", "source")] name: &str) {
     let files = modules::sources(&root().join("harness").join(name).join("src"));
     assert!(files.len() > 10);
     let cycles = modules::cycles(&files);

@@ -1,12 +1,12 @@
 //! A caller of each class that some `Principal` elements tell apart.
 
 use super::examples::{ACCOUNT, OTHER_ACCOUNT};
-use super::rules::Test;
+use super::rules::{Literal, Test};
 use super::strings::Reading;
-use super::theory::Literal;
 use crate::Principal;
-use crate::principal::{Caller, Trustee};
+use crate::principal::Caller;
 use crate::statement::Element;
+use crate::trustee::Trustee;
 
 pub(super) fn element<'a>(literal: &Literal<'a>) -> Option<&'a Element<Trustee>> {
     if let Test::Principal(statement, _) = literal.atom.test { statement.principal.as_ref() } else { None }

@@ -6,8 +6,9 @@ use rustc_hash::FxHashMap;
 use seatrial_source::Span;
 
 use super::excess::Question;
-use super::rules::{Entries, Rule};
-use crate::catalog::{AccessLevel, Action};
+use super::found::{Found, Obstacle, Place, text};
+use super::rules::Entries;
+use crate::catalog::AccessLevel;
 use crate::condition::Condition;
 use crate::explain::{nearest, prose_list};
 use crate::operator::Test;
@@ -50,34 +51,6 @@ pub struct Difference {
     pub witness: Request,
 }
 
-/// Why the other side refuses.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum Obstacle {
-    /// In the layer with this number.
-    NoAllow(usize),
-    Deny,
-}
-
-/// One action and one resource of a statement, however its symbols are read.
-#[derive(Clone, PartialEq, Eq, Hash)]
-pub(super) struct Place(String, usize, Obstacle, String, String);
-
-impl Place {
-    pub(super) fn new(rule: &Rule<'_>, obstacle: Obstacle, action: Entries<'_>, resource: Option<Entries<'_>>) -> Self {
-        Self(rule.statement.span.to_string(), rule.position, obstacle, text(Some(action)), text(resource))
-    }
-}
-
-/// A difference within one entry of a rule's `Action`.
-pub(super) struct Found<'q, 'a> {
-    pub(super) rule: &'q Rule<'a>,
-    pub(super) obstacle: Obstacle,
-    pub(super) action: Entries<'a>,
-    pub(super) resources: Vec<Option<Entries<'a>>>,
-    pub(super) covers: Vec<&'static Action>,
-    pub(super) witness: Request,
-}
-
 impl Found<'_, '_> {
     fn places(&self) -> impl Iterator<Item = Place> {
         self.resources.iter().map(|resource| Place::new(self.rule, self.obstacle, self.action, *resource))
@@ -112,10 +85,6 @@ impl Found<'_, '_> {
         let when = if conditions.is_empty() { String::new() } else { format!(" when {}", conditions.join(" and ")) };
         format!("{on}{}{when}", statement.principal.as_ref().map(by).unwrap_or_default())
     }
-}
-
-fn text(entries: Option<Entries<'_>>) -> String {
-    entries.and_then(Entries::only).map_or("*", |only| &only.text).to_owned()
 }
 
 fn scope(entries: Option<Entries<'_>>) -> String {

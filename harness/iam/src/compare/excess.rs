@@ -3,12 +3,12 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::budget::Budget;
-use super::difference::{Found, Obstacle, Place};
 use super::examples;
-use super::rules::{Atom, Entries, Rule, Rules, Side, Test};
+use super::found::{Found, Obstacle, Place};
+use super::rules::{Atom, Entries, Literal, Rule, Rules, Side, Test};
 use super::search::{Answer, Formula, satisfy};
 use super::strings::may_overlap;
-use super::theory::{Literal, Theory};
+use super::theory::Theory;
 use crate::catalog::{self, Action};
 use crate::pattern::{Mode, Pattern};
 use crate::{Doubt, PolicyKind, Request};

@@ -2,14 +2,12 @@
 
 use super::budget::{Bounded, first};
 use super::strings::{Reading, Setting};
-use super::values::{self, Family};
+use super::values::{self, Demand, Family};
 use crate::condition::Condition;
 use crate::operator::{Quantifier, Test};
-use crate::request::{Held, Text};
+use crate::request::Held;
+use crate::text::Text;
 use crate::truth::Truth;
-
-/// A condition, and whether it is to hold.
-pub(super) type Demand<'a> = (&'a Condition, bool);
 
 /// How the sides test a key, which says what it can hold.
 #[derive(Debug, Clone, Copy, Default)]

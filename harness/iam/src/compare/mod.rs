@@ -6,6 +6,7 @@ mod callers;
 mod difference;
 mod examples;
 mod excess;
+mod found;
 mod keys;
 mod rules;
 mod search;
@@ -21,8 +22,8 @@ use rustc_hash::FxHashSet;
 
 use self::budget::Budget;
 pub use self::difference::Difference;
-use self::difference::Place;
 use self::excess::Question;
+use self::found::Place;
 use self::rules::{Half, Rules, Side};
 use crate::truth::Truth;
 use crate::{AccessLevel, Decision, Doubt, PolicySet, Request};

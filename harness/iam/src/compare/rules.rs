@@ -7,8 +7,9 @@ use super::keys::KeyUse;
 use crate::condition::{Condition, Operand};
 use crate::operator::Operator;
 use crate::pattern::Pattern;
-use crate::principal::{Naming, Trustee};
+use crate::principal::Naming;
 use crate::statement::{Effect, Element, Listed, Proviso, Statement};
+use crate::trustee::Trustee;
 use crate::truth::{Doubt, Truth};
 use crate::{Cited, Policy, PolicyKind, PolicySet, Request};
 
@@ -288,4 +289,11 @@ impl<'a> Rules<'a> {
         found.dedup_by_key(|(number, _)| *number);
         found
     }
+}
+
+/// An atom, and whether it is to hold.
+#[derive(Clone, Copy)]
+pub(super) struct Literal<'a> {
+    pub(super) atom: Atom<'a>,
+    pub(super) wanted: bool,
 }

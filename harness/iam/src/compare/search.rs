@@ -5,8 +5,8 @@
 //! that get in the way. Where no sure request is left, it goes on without one, to learn whether any is possible.
 
 use super::budget::{Bounded, Spent, first};
-use super::rules::Test;
-use super::theory::{Literal, Theory, Verdict};
+use super::rules::{Literal, Test};
+use super::theory::{Theory, Verdict};
 use crate::{Doubt, Request};
 
 pub(super) enum Formula<'a> {

@@ -3,23 +3,17 @@
 use rustc_hash::FxHashMap;
 
 use super::budget::{Bounded, Budget, first};
-use super::keys::{Demand, KeySearch, KeyUse};
-use super::rules::{Atom, Test};
+use super::keys::{KeySearch, KeyUse};
+use super::rules::{Literal, Test};
 use super::strings::{self, Clause, Reading, Setting};
-use super::values::meets;
+use super::values::{Demand, meets};
 use super::{callers, examples};
 use crate::condition::Operand;
 use crate::operator::Quantifier;
 use crate::pattern::Mode;
-use crate::request::{Key, Text};
+use crate::request::Key;
+use crate::text::Text;
 use crate::{Doubt, Request};
-
-/// An atom, and whether it is to hold.
-#[derive(Clone, Copy)]
-pub(super) struct Literal<'a> {
-    pub(super) atom: Atom<'a>,
-    pub(super) wanted: bool,
-}
 
 pub(super) enum Verdict {
     Met(Request),

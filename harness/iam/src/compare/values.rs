@@ -5,14 +5,16 @@ use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 use ipnet::IpNet;
 
 use super::budget::Bounded;
-use super::keys::Demand;
 use super::strings::{self, Clause, Reading, Setting};
-use crate::condition::Operand;
+use crate::condition::{Condition, Operand};
 use crate::operator::Test;
 use crate::pattern::Mode;
-use crate::request::Text;
 use crate::scalar::{self, UNIT};
+use crate::text::Text;
 use crate::truth::Truth;
+
+/// A condition, and whether it is to hold.
+pub(super) type Demand<'a> = (&'a Condition, bool);
 
 /// The type of a key's values.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

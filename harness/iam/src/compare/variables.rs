@@ -6,14 +6,15 @@
 use super::budget::{Bounded, first};
 use super::examples;
 use super::keys::KeySearch;
-use super::rules::Test;
+use super::rules::{Literal, Test};
 use super::strings::{Reading, Setting};
-use super::theory::{Literal, Theory, Verdict, demands, same_dimension, variables};
+use super::theory::{Theory, Verdict, demands, same_dimension, variables};
 use super::values::meets;
 use crate::Request;
 use crate::condition::Operand;
 use crate::pattern::Mode;
-use crate::request::{Held, Key, Text};
+use crate::request::{Held, Key};
+use crate::text::Text;
 use crate::truth::Truth;
 
 /// How many sets of values to try for a witness, before and after failing to prove that there is none.

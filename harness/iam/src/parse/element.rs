@@ -7,8 +7,9 @@ use super::{Parser, one_or_many, shape_doubt, suggestion};
 use crate::PolicyKind;
 use crate::blank::Blank;
 use crate::pattern::{Mode, Pattern, Piece};
-use crate::principal::{Caller, Principal, Trustee, is_account};
+use crate::principal::{Caller, Principal, is_account};
 use crate::statement::{Element, Listed};
+use crate::trustee::Trustee;
 
 const PRINCIPAL_TYPES: [(&str, Option<Caller>); 4] = [
     ("AWS", None),

@@ -24,6 +24,7 @@ mod elbv2;
 mod errors;
 mod iam;
 mod ledger;
+mod undo;
 mod wire;
 
 use std::sync::Arc;

@@ -8,9 +8,9 @@ use serde_json::Value;
 use super::Hosted;
 use super::services::{PRIVATE_API, PRIVATE_ROUTER, RANGES, ROUTER};
 use crate::cidr::Cidr;
+use crate::mend::bad_entry;
 use crate::read::{self, Entry};
 use crate::service::ApiServer;
-use crate::validator::bad_entry;
 use crate::{Exposure, Fault, Opening, Source, Target, Validator, Weight};
 
 /// A hosted cluster, as it would be created.

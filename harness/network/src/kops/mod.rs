@@ -7,8 +7,8 @@ mod spec;
 use seatrial_source::{InputError, Node};
 
 use crate::cidr::Cidr;
+use crate::mend::bad_entry;
 use crate::read::{self, Entry, Read};
-use crate::validator::bad_entry;
 use crate::{Exposure, Fault, Source, Target, Validator, Weight};
 use spec::Spec;
 

@@ -2,9 +2,8 @@
 
 use super::failure::Failure;
 use super::model::{ListenerModel, Stack};
-use super::object::Fields;
+use super::object::{Fields, Services};
 use super::service::{self, handles_service};
-use super::stacks::Services;
 use super::{Controller, ingress};
 use crate::port::PortError;
 use crate::port::cluster::Kind;

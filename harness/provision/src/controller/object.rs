@@ -1,10 +1,15 @@
 //! Fields of Kubernetes objects.
 
+use std::collections::BTreeMap;
+
 use serde_json::Value;
 
 use super::failure::{Outcome, invalid};
 use crate::port::Pairs;
-use crate::port::cluster::{self, metadata};
+use crate::port::cluster::{self, Object, metadata};
+
+/// The Services, by namespace and name.
+pub(super) type Services<'a> = BTreeMap<(&'a str, &'a str), &'a Object>;
 
 /// Reads JSON as Go does: what is absent is empty.
 pub trait Fields {

@@ -1,13 +1,11 @@
 //! The pass over one Ingress group or Service: finalizers, build, deploy, status.
 
-use std::collections::BTreeMap;
-
 use serde_json::{Value, json};
 
 use super::events::{Shown, Stop};
 use super::ingress::Group;
 use super::model::{Stack, StackId};
-use super::object::{Fields, asks_the_same, finalizers};
+use super::object::{Fields, Services, asks_the_same, finalizers};
 use super::service::{self, handles_service};
 use super::{Controller, ingress};
 use crate::port::PortError;
@@ -21,9 +19,6 @@ impl Inputs {
         self.0.len() == other.0.len() && self.0.iter().zip(&other.0).all(|(old, new)| asks_the_same(old, new))
     }
 }
-
-/// The Services, by namespace and name.
-pub(super) type Services<'a> = BTreeMap<(&'a str, &'a str), &'a Object>;
 
 pub(super) const BUILD: (&str, &str) = ("FailedBuildModel", "Failed build model due to ");
 const DEPLOY: (&str, &str) = ("FailedDeployModel", "Failed deploy model due to ");

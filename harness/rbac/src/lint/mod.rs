@@ -42,7 +42,7 @@ impl Loaded {
         let mut earlier = HashMap::new();
         let roles = bindings::Roles::of(self);
         // A listing of a cluster holds the bootstrap objects too, which are not the user's to mend.
-        let fresh = crate::bootstrap::cluster(self.authorizer.version());
+        let fresh = crate::authorizer::fresh(self.authorizer.version());
         let is_own = |object: &&Object| {
             let is_labelled =
                 |role: &crate::Role| role.labels.iter().any(|(key, _)| key.is("kubernetes.io/bootstrapping"));

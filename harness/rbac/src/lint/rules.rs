@@ -1,7 +1,8 @@
 //! Rules that match no real request.
 
 use super::{Lints, closest};
-use crate::rule::{OTHER_VERBS, Right, Target, VERBS, known};
+use crate::request::{OTHER_VERBS, VERBS};
+use crate::rule::{Right, Target, known};
 use crate::text::Truth;
 use crate::{Authorizer, Resource, Role, Rule};
 

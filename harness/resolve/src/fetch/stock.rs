@@ -10,7 +10,6 @@ use url::Url;
 
 use super::cache::{Cache, Entry};
 use super::failure::{Fetched, because, too_large, with_help};
-use super::git;
 use super::http::Http;
 use super::options::FetchOptions;
 use super::progress::Progress;
@@ -70,11 +69,6 @@ impl Stock {
 
     pub(super) fn package(&self, key: &str, download: impl FnOnce(&Http) -> Fetched<Package>) -> Fetched<Package> {
         Ok(self.entry(key, |http| Ok((download(http)?, PathBuf::new())))?.0)
-    }
-
-    pub(super) fn repository(&self, url: &Url, reference: Option<&str>) -> Fetched<Package> {
-        let key = format!("repository {url} {}", reference.unwrap_or_default());
-        self.package(&key, |http| git::download(http, url, reference))
     }
 
     /// What `take` makes of the versions that there are. Offline they are those of the last time, for every range

@@ -7,33 +7,13 @@ mod variable_files;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use seatrial_source::InputError;
-pub use variable_files::VariableFiles;
-
 use self::calls::Calls;
 use self::variable_files::Neighbourhood;
 use crate::files::join;
 use crate::limits::Reserve;
 use crate::module::Library;
-use crate::{Configuration, Files, Options, eval, limits, parallel};
-
-/// One way to apply a directory of source.
-#[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Root {
-    pub directory: PathBuf,
-    /// The file, of those that only `-var-file` would load, that tells it from the directory's other roots.
-    pub variable_file: Option<PathBuf>,
-    /// Whether each variable that no option gives is unknown, whatever its default.
-    pub open_inputs: bool,
-    /// Whether it declares variables, and has no back end, `provider` block or variable file.
-    pub is_reusable: bool,
-    /// Its own directory, and that of every local module that it calls, directly or not.
-    pub modules: Vec<PathBuf>,
-    /// Whether one of those may call a module that is not among them, such as a registry's.
-    pub calls_elsewhere: bool,
-    /// Every variable file that bears on it.
-    pub variables: VariableFiles,
-}
+use crate::{Configuration, Files, Options, Root, eval, limits, parallel};
+use seatrial_source::InputError;
 
 /// The roots among directories of source, in order. A directory is one if it has a back end, or if no other root but
 /// an example or a test makes an instance of it.

@@ -5,37 +5,17 @@ use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use super::Root;
 use super::calls::Calls;
 use super::outline::Outline;
 use crate::files::join;
 use crate::limits::{self, Budget};
 use crate::module::assignments;
-use crate::{Files, Options};
+use crate::{Files, Options, Root, VariableFiles};
 
 /// Names of a file that holds what several environments or root modules have in common.
 const COMMON: [&str; 6] = ["common", "shared", "global", "globals", "base", "defaults"];
 /// Words in the name of a file that no environment is applied with.
 const NEVER_APPLIED: [&str; 6] = ["example", "examples", "sample", "samples", "template", "backend"];
-
-/// The variable files of one root.
-#[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub struct VariableFiles {
-    /// In Terraform's order: the last one wins.
-    pub(crate) loaded: Vec<PathBuf>,
-    /// The options' files among them: each as it was named, and where it was found.
-    pub(crate) chosen: Vec<(PathBuf, PathBuf)>,
-    /// Files that may be applied with those, since they set only other variables.
-    pub(crate) possible: Vec<PathBuf>,
-    pub(crate) are_too_many: bool,
-}
-
-impl VariableFiles {
-    /// Each file that may give a variable its value.
-    pub fn paths(&self) -> impl Iterator<Item = &PathBuf> {
-        self.loaded.iter().chain(&self.possible)
-    }
-}
 
 /// The root modules, and the variable files that lie among them.
 pub(super) struct Neighbourhood<'a> {

@@ -8,8 +8,16 @@ use hcl_edit::expr::{Expression, ObjectKey, TraversalOperator};
 use hcl_edit::structure::{self, Structure};
 use seatrial_source::{File, Span};
 
-use super::template::Quoting;
 use super::{Attribute, Block, Body, Expr, For, Form, Loop, Step};
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Quoting {
+    Quotes,
+    /// A heredoc or a file.
+    Bare,
+    /// A `<<-` heredoc.
+    Flush,
+}
 
 pub(super) struct Lowering<'a> {
     /// The text that was parsed.

@@ -5,7 +5,7 @@ use hcl_edit::expr::Expression;
 use hcl_edit::template::{self, Directive, Element, Strip};
 use seatrial_source::Span;
 
-use super::lower::Lowering;
+use super::lower::{Lowering, Quoting};
 use super::{Expr, Form, Loop};
 
 #[derive(Debug, Default)]
@@ -22,15 +22,6 @@ pub(crate) enum Part {
     Interpolation(Expr),
     If(Expr, Vec<Part>, Vec<Part>),
     For(Loop, Vec<Part>),
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Quoting {
-    Quotes,
-    /// A heredoc or a file.
-    Bare,
-    /// A `<<-` heredoc.
-    Flush,
 }
 
 /// The template in reading order, which is the order that stripping goes by.

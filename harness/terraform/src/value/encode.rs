@@ -1,16 +1,7 @@
 //! `jsonencode` and `yamlencode`. Each token keeps the place of its value, and an unknown leaves a hole.
 
 use super::text::Segment;
-use super::{Hint, Kind, Recipe, Text, Value};
-
-/// What an encoder did to an unknown, which a decoder undoes.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub(crate) enum Coding {
-    /// It wrote the whole value.
-    Whole,
-    /// It escaped the text, within quotes.
-    Escaped,
-}
+use super::{Coding, Hint, Kind, Recipe, Text, Value};
 
 impl Text {
     /// Appends a hole after a change to its value, which may fill it.

@@ -13,7 +13,6 @@ use std::sync::{Arc, OnceLock};
 
 pub(crate) use decode::Format;
 pub(crate) use doubt::Doubt;
-pub(crate) use encode::Coding;
 pub(crate) use identity::{Id, Recipe};
 pub(crate) use map::Map;
 pub(crate) use reference::Origin;
@@ -82,6 +81,15 @@ pub(crate) enum Hint {
     Secret(Value),
     /// In a string: this unknown, as an encoder wrote it.
     Coded(Coding, Value),
+}
+
+/// What an encoder did to an unknown, which a decoder undoes.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) enum Coding {
+    /// It wrote the whole value.
+    Whole,
+    /// It escaped the text, within quotes.
+    Escaped,
 }
 
 /// What a walk over a value would meet.

@@ -7,10 +7,11 @@ use std::path::PathBuf;
 use std::time::SystemTime;
 
 use seatrial_gate::Side;
+use seatrial_gate::config::Project;
 use seatrial_report::Severity;
 
 use self::origin::Origin;
-use crate::check_args::{CheckArgs, Project};
+use crate::check_args::CheckArgs;
 use crate::exit::{Failure, Outcome};
 use crate::load::account_for;
 use crate::output::{FailOn, OutputArgs};

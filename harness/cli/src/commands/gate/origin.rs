@@ -3,10 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use seatrial_gate::Side;
+use seatrial_gate::config::{CONFIG, Project};
 use seatrial_inputs::{LoadOptions, Snapshot};
 use seatrial_resolve::{Revision, WorkTree, staged_base};
 
-use crate::check_args::{CONFIG, CheckArgs, Project, config_places};
+use crate::check_args::CheckArgs;
+use crate::declared::config_places;
 use crate::exit::Failure;
 use crate::load::read_given;
 use crate::sides;

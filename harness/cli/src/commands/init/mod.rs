@@ -8,10 +8,11 @@ use std::io::Write;
 use std::path::Path;
 
 use seatrial_gate::Opened;
+use seatrial_gate::config::CONFIG;
 use seatrial_gate::promise::installed;
 use seatrial_source::InputError;
 
-use crate::check_args::{CONFIG, config_path};
+use crate::declared::config_path;
 use crate::destination::Paths;
 use crate::exit::{Exit, Failure, Outcome};
 use crate::fetch_args::FetchArgs;

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::rules::Match;
+use super::backends::RouteRule;
 use crate::controller::Settings;
 use crate::controller::failure::{Outcome, invalid};
 use crate::controller::model::prefix_patterns;
@@ -11,6 +11,21 @@ use crate::controller::release::Behaviour;
 use crate::port::elbv2::{Condition, Rewrite, Transform};
 
 const REGEX: &str = "RegularExpression";
+
+/// What becomes one rule.
+pub(super) struct Match<'m> {
+    pub(super) rule: &'m RouteRule<'m>,
+    /// Null for a rule without matches.
+    pub(super) spec: &'m Value,
+    pub(super) index: usize,
+    pub(super) hosts: Vec<&'m str>,
+}
+
+impl Match<'_> {
+    pub(super) fn is_grpc(&self) -> bool {
+        self.rule.route["kind"] == "GRPCRoute"
+    }
+}
 
 /// An HTTP match's type and value, with the API server's defaults.
 pub(super) fn path_of(spec: &Value) -> (&str, &str) {

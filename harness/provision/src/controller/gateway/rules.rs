@@ -2,12 +2,10 @@
 
 use std::cmp::{Ordering, Reverse};
 
-use serde_json::Value;
-
 use super::attachment::Port;
 use super::backends::RouteRule;
 use super::balancer::Builder;
-use super::conditions::{conditions, path_of, transforms};
+use super::conditions::{Match, conditions, path_of, transforms};
 use crate::controller::Settings;
 use crate::controller::failure::{Context, Outcome};
 use crate::controller::model::RuleModel;
@@ -16,20 +14,7 @@ use crate::controller::release::Behaviour;
 use crate::controller::targets::own_tags;
 use crate::port::elbv2::{Condition, RuleSettings};
 
-/// What becomes one rule.
-pub(super) struct Match<'m> {
-    pub(super) rule: &'m RouteRule<'m>,
-    /// Null for a rule without matches.
-    pub(super) spec: &'m Value,
-    pub(super) index: usize,
-    pub(super) hosts: Vec<&'m str>,
-}
-
 impl Match<'_> {
-    pub(super) fn is_grpc(&self) -> bool {
-        self.rule.route["kind"] == "GRPCRoute"
-    }
-
     /// The more specific, the greater.
     fn specificity(&self) -> [usize; 6] {
         let (method, count) = (&self.spec["method"], |field: &str| self.spec[field].items().len());

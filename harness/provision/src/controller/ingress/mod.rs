@@ -23,10 +23,9 @@ use super::model::{
     LoadBalancerModel, ManagedGroup, Stack, StackId, TargetGroupModel, capacity_units, explicit_name, generated_name,
     one_of, permission,
 };
-use super::object::{Fields, is_deleted, listed_pairs};
+use super::object::{Fields, Services, is_deleted, listed_pairs};
 use super::release::Behaviour;
 use super::remarks::{Remark, RemarkKind};
-use super::stacks::Services;
 use super::subnets::Purpose;
 use super::vocabulary::INGRESS;
 use crate::port::ec2::{Filter, Source};

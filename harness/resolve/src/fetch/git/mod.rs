@@ -13,7 +13,7 @@ use super::failure::{Fetched, because, too_large, with_help};
 use super::http::Http;
 use super::pins::is_commit;
 use super::routes::{self, shown};
-use super::stock::package;
+use super::stock::{Stock, package};
 use super::tree::{Builder, TREE_BYTES};
 
 /// A URL, or `USER@HOST:PATH`.
@@ -27,6 +27,13 @@ pub(super) fn url(text: &str) -> Fetched<Url> {
     url.ok().filter(|url| url.has_host() && url.scheme() != "file" && is_plain(url.username())).ok_or_else(|| {
         with_help("its address is not that of a remote repository", "a local one is reached only through `--mirror`")
     })
+}
+
+impl Stock {
+    pub(super) fn repository(&self, url: &Url, reference: Option<&str>) -> Fetched<Package> {
+        let key = format!("repository {url} {}", reference.unwrap_or_default());
+        self.package(&key, |http| download(http, url, reference))
+    }
 }
 
 pub(super) fn download(http: &Http, url: &Url, reference: Option<&str>) -> Fetched<Package> {

@@ -1,7 +1,10 @@
 //! A policy's strings, with their wildcards and variables, and matching against them.
 
+mod blanks;
+
 use crate::blank::{Blank, Shape};
-use crate::request::{Held, Key, Text, resource_part};
+use crate::request::{Held, Key};
+use crate::text::{Text, resource_part};
 use crate::truth::Truth;
 use crate::{HOLE, Request};
 
