@@ -1,32 +1,28 @@
 //! Takes each file in turn, and says what became of it.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::HashSet;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use seatrial_source::{Digest, File, InputError, Node, fold, parse_yaml};
+use seatrial_source::{Digest, File, InputError, fold};
 
+use super::contents::{Contents, HELD_BYTES};
 use super::helm;
-use super::kustomize::Kustomization;
 use super::named::NamedFiles;
 use super::programs;
+use super::source::Source;
+use super::survey::Survey;
+use super::terragrunt::Terragrunt;
 use super::value_keys::ValueKeys;
-use crate::decode::{self, FILE_BYTES, cannot_read, cause};
-use crate::fields::text_digest;
+use crate::decode::{FILE_BYTES, cannot_read, cause};
 use crate::file::{self, Outcome};
 use crate::forms::kustomize::is_kustomization_file;
 use crate::reading::Reading;
 use crate::sniff::{self, ByName};
 use crate::store::{Found, Reach, Store, directory_of};
-use crate::{EntryPoint, Item, LoadOptions, Repository, SeenFile, Unread, digest_of_all, kinds, terraform};
+use crate::{EntryPoint, Item, LoadOptions, Repository, SeenFile, Unread, kinds};
 
-/// How much of a file with no telling name is looked at.
-const HEAD_BYTES: usize = 4096;
-/// The memory for the texts and trees of all files together.
-const HELD_BYTES: usize = 384 << 20;
-/// What each root module may take beside that, so that their number alone stops no run.
-const ROOT_BYTES: usize = 256 << 10;
 const FOREIGN: &str = "holds no policy or Kubernetes object";
 const EMPTY: &str = "empty";
 
@@ -35,22 +31,15 @@ type Fate = (bool, String);
 
 pub(super) struct Loader<'a> {
     store: &'a dyn Store,
+    contents: Contents<'a>,
     options: &'a LoadOptions,
     /// Each file once, with its identity.
     found: Vec<(PathBuf, Found)>,
     repository: Repository,
     errors: Vec<InputError>,
-    /// The files that Terraform source has read, and whether a policy or an object of its has text from each.
-    consumed: HashMap<PathBuf, bool>,
-    has_terraform: bool,
-    /// By folder.
-    kustomizations: BTreeMap<PathBuf, Kustomization>,
-    patches: HashSet<PathBuf>,
-    listed: HashSet<PathBuf>,
-    /// The folders of local charts.
-    charts: HashSet<PathBuf>,
-    /// Of every file that Terragrunt could include, once that is needed.
-    terragrunt: Option<Digest>,
+    source: Source<'a>,
+    survey: Survey,
+    terragrunt: Terragrunt,
     /// The memory that the files so far take.
     held_bytes: usize,
 }
@@ -66,22 +55,19 @@ impl<'a> Loader<'a> {
             Repository { unused_variables, unused_files: options.variable_files.clone(), ..Repository::default() };
         let mut loader = Self {
             store,
+            contents: Contents(store),
             options,
             found: Vec::new(),
             repository,
             errors: Vec::new(),
-            consumed: HashMap::new(),
-            has_terraform: false,
-            kustomizations: BTreeMap::new(),
-            patches: HashSet::new(),
-            listed: HashSet::new(),
-            charts: HashSet::new(),
-            terragrunt: None,
+            source: Source::new(store, options),
+            survey: Survey::default(),
+            terragrunt: Terragrunt::default(),
             held_bytes: 0,
         };
         loader.find(paths);
-        loader.read_terraform(paths);
-        loader.survey();
+        loader.held_bytes = loader.source.read(&loader.found, paths, &mut loader.repository, &mut loader.errors);
+        loader.survey = Survey::of(store, &loader.found);
         for at in 0..loader.found.len() {
             loader.take(at);
             if loader.held_bytes > HELD_BYTES {
@@ -114,103 +100,6 @@ impl<'a> Loader<'a> {
         self.found = all;
     }
 
-    fn read_terraform(&mut self, given: &[PathBuf]) {
-        let files = || self.found.iter().map(|(_, found)| found);
-        let sources = || files().filter(|found| sniff::by_name(&found.path) == ByName::Terraform);
-        let directories: BTreeSet<_> = sources().map(|found| directory_of(&found.path)).collect();
-        let named = sources().filter(|found| matches!(found.reach, Reach::Named));
-        let named = HashSet::<_>::from_iter(named.map(|found| self.store.name(&found.path)));
-        let paths = files().map(|found| &found.path);
-        let standalone =
-            paths.filter(|path| sniff::is_variable_file(path) && !directories.contains(directory_of(path)));
-        let standalone = standalone.cloned().collect();
-        let mut seen = HashSet::new();
-        let distinct = directories.into_iter().filter(|directory| seen.insert(self.store.identity(directory)));
-        let directories: Vec<_> = distinct.map(Path::to_owned).collect();
-        self.has_terraform = !directories.is_empty();
-        if !self.has_terraform {
-            return;
-        }
-        let mut read = HashMap::<_, bool>::new();
-        for root in terraform::read(&directories, standalone, self.any_file(given), self.store, self.options) {
-            let is_named =
-                |error: &&InputError| error.span.as_ref().is_none_or(|span| named.contains(span.file().name()));
-            let errors = root.errors.iter().filter(|_| !named.is_empty()).filter(is_named);
-            self.errors.extend(Vec::from_iter(errors.filter(|error| !self.errors.contains(error)).cloned()));
-            for path in root.files {
-                let is_deployed = root.deployed.contains(&self.store.name(&path));
-                *read.entry(path).or_default() |= is_deployed;
-            }
-            self.repository.unused_variables.retain(|name| !root.variables.contains(name));
-            self.repository.unused_files.retain(|file| !root.variable_files.contains(file));
-            self.held_bytes += root.entry_point.reading().bytes().saturating_sub(ROOT_BYTES);
-            self.repository.entry_points.push(Arc::new(root.entry_point));
-        }
-        for (path, is_deployed) in read {
-            *self.consumed.entry(self.store.identity(&path)).or_default() |= is_deployed;
-        }
-    }
-
-    /// Every data file of a side. Only a comparison needs it, and only a walk of the whole side shows it.
-    fn any_file(&self, given: &[PathBuf]) -> Option<Vec<(PathBuf, Digest)>> {
-        let is_whole = self.options.opens_inputs && given.iter().any(|path| fold(path) == fold(&self.options.base));
-        let placed = self.found.iter().map(|(_, found)| (self.options.place(&found.path), &found.path));
-        let data = placed.filter(|(place, _)| sniff::may_be_read_by_source(place));
-        let digest = |(place, path): (PathBuf, &PathBuf)| {
-            let content = self.store.confine(path).map(|()| self.digest(path)).ok()?;
-            Some((place, content))
-        };
-        Option::<BTreeSet<_>>::from_iter(is_whole.then_some(data)?.map(digest)).map(Vec::from_iter)
-    }
-
-    /// Finds the kustomizations and the charts, which say what the files around them are.
-    fn survey(&mut self) {
-        for (_, Found { path, reach }) in &self.found {
-            let folder = fold(directory_of(path));
-            if helm::is_chart_file(path) {
-                self.charts.insert(folder);
-            } else if matches!(reach, Reach::Walked)
-                && is_kustomization_file(&path.to_string_lossy())
-                // What is wrong with it is reported in its turn.
-                && let Some(node) = self.parse(path).and_then(|mut documents| documents.pop())
-                && node.as_map().is_some()
-                && !node.get("apiVersion").and_then(Node::as_str).is_some_and(|version| version.contains("fluxcd"))
-            {
-                let kustomization = Kustomization { node, folder: folder.clone() };
-                self.patches.extend(kustomization.patch_files().map(|path| self.store.identity(&path)));
-                self.listed.extend(kustomization.listed().map(|path| self.store.identity(&path)));
-                self.kustomizations.insert(folder, kustomization);
-            }
-        }
-    }
-
-    fn text(&self, path: &Path) -> Option<String> {
-        Some(decode::text(self.store.bytes(path, FILE_BYTES + 1).ok()?).text)
-    }
-
-    /// No line of it is quoted, since a generator's literals and a patch may be secret.
-    fn parse(&self, path: &Path) -> Option<Vec<Node>> {
-        self.store.confine(path).ok()?;
-        parse_yaml(&File::secret(self.store.name(path), self.text(path)?)).ok()
-    }
-
-    /// What Terraform source deploys is counted there, and so is a template. A plain manifest or a whole policy that
-    /// the source takes to where it cannot be followed still has to be judged.
-    fn is_consumed(&self, identity: &Path, path: &Path, name: &str) -> bool {
-        let Some(&is_deployed) = self.consumed.get(identity) else { return false };
-        let Some(text) = self.text(path) else { return true };
-        match (sniff::looks_like_object(&text), sniff::placeholder(&text).is_some()) {
-            _ if is_deployed => return true,
-            (true, false) => return false,
-            (false, true) => return true,
-            _ => {}
-        }
-        match file::read(path, name.to_owned(), text.into_bytes(), false, self.options) {
-            Outcome::Read(reading, _) => reading.policies().any(|policy| policy.policy().is_err()),
-            _ => true,
-        }
-    }
-
     fn take(&mut self, at: usize) {
         let (identity, found) = &self.found[at];
         let (identity, path, reach) = (identity.clone(), found.path.clone(), found.reach.clone());
@@ -220,10 +109,10 @@ impl<'a> Loader<'a> {
             Reach::RefusedFile(reason) if by_name != ByName::Data => (false, reason.clone()),
             Reach::RefusedFile(reason) | Reach::RefusedFolder(reason) => unopened(&name, reason, &mut reading),
             _ if by_name == ByName::Terraform => (true, "Terraform source".to_owned()),
-            _ if self.is_consumed(&identity, &path, &name) => (true, "read by Terraform source".to_owned()),
+            _ if self.source.is_consumed(&identity, &path, &name) => (true, "read by Terraform source".to_owned()),
             _ if path.ends_with("terragrunt.hcl") => self.terragrunt(&path, &name, &mut reading),
-            Reach::Walked if self.patches.contains(&identity) => (false, "a patch for kustomize".to_owned()),
-            Reach::Walked if self.has_terraform && sniff::is_variable_file(&path) => {
+            Reach::Walked if self.survey.patches.contains(&identity) => (false, "a patch for kustomize".to_owned()),
+            Reach::Walked if self.source.is_there && sniff::is_variable_file(&path) => {
                 self.variables(&path, &name, &mut reading)
             }
             Reach::Named => self.read_named(&path, &name, &mut reading),
@@ -262,32 +151,32 @@ impl<'a> Loader<'a> {
 
     fn read_walked(&mut self, identity: &Path, path: &Path, name: &str, reading: &mut Reading) -> Fate {
         let folded = fold(path);
-        let kustomization = self.kustomizations.get(&fold(directory_of(path)));
+        let kustomization = self.survey.kustomizations.get(&fold(directory_of(path)));
         if let Some(kustomization) = kustomization.filter(|_| is_kustomization_file(name)) {
-            let applied = self.applied_by(kustomization).iter().map(|path| self.options.place(path)).collect();
-            let text = |path: &Path| self.store.confine(path).ok().and_then(|()| self.text(path));
+            let applied = self.survey.applied_by(kustomization).iter().map(|path| self.options.place(path)).collect();
+            let text = |path: &Path| self.contents.confined_text(path);
             kustomization.read(
                 applied,
                 |path| self.options.place(path),
-                |path| self.parse(path),
+                |path| self.contents.parse(path),
                 text,
                 &mut reading.inputs,
             );
             return (true, "a kustomization".to_owned());
         }
         if programs::is_program(path)
-            && let Some(item) = programs::item(path, name, self.text(path).unwrap_or_default())
+            && let Some(item) = programs::item(path, name, self.contents.text(path).unwrap_or_default())
         {
             reading.inputs.push(item);
             return (false, "another tool makes resources of it".to_owned());
         }
-        let is_unlisted = kustomization.is_some() && !self.listed.contains(identity);
-        let chart = folded.ancestors().skip(1).find(|folder| self.charts.contains(*folder));
+        let is_unlisted = kustomization.is_some() && !self.survey.listed.contains(identity);
+        let chart = folded.ancestors().skip(1).find(|folder| self.survey.charts.contains(*folder));
         let within_chart = chart.and_then(|chart| folded.strip_prefix(chart).ok());
         let is_template = folded.iter().any(|part| part == "templates");
         let outcome = match sniff::by_name(path) {
             ByName::Never => None,
-            ByName::Unsure if !self.starts_as_data(path) => None,
+            ByName::Unsure if !self.contents.starts_as_data(path) => None,
             _ => Some(self.open(path, name, false)),
         };
         match outcome {
@@ -303,8 +192,9 @@ impl<'a> Loader<'a> {
                 (true, detail)
             }
             Some(Ok(Outcome::Broken(error))) => {
-                let text = self.text(path).unwrap_or_default();
-                let mut item = Item::not_read(Unread::of_error(error.clone(), start(name)), Some(self.digest(path)));
+                let text = self.contents.text(path).unwrap_or_default();
+                let mut item =
+                    Item::not_read(Unread::of_error(error.clone(), start(name)), Some(self.contents.digest(path)));
                 if is_template && (chart.is_some() || sniff::helm_action(&text).is_some()) {
                     Item::TEMPLATE.clone_into(&mut item.kind);
                 }
@@ -314,43 +204,25 @@ impl<'a> Loader<'a> {
             Some(Err(error)) => unopened(name, &cause(&error), reading),
             _ if helm::may_matter(path, within_chart) => self.around_charts(path, name, reading),
             // A template of an inert kind may still hold the mapping of `aws-auth`, or a policy.
-            Some(_) if is_template && self.text(path).is_some_and(|text| crate::shape::text_names_access(&text)) => {
-                reading.inputs.push(Item::marker(Item::TEMPLATE, "", &start(name), Some(self.digest(path))));
+            Some(_)
+                if is_template
+                    && self.contents.text(path).is_some_and(|text| crate::shape::text_names_access(&text)) =>
+            {
+                reading.inputs.push(Item::marker(Item::TEMPLATE, "", &start(name), Some(self.contents.digest(path))));
                 (false, "a template".to_owned())
             }
-            Some(_) if self.text(path).is_some_and(|text| sniff::body(&text).is_empty()) => (false, EMPTY.to_owned()),
+            Some(_) if self.contents.text(path).is_some_and(|text| sniff::body(&text).is_empty()) => {
+                (false, EMPTY.to_owned())
+            }
             Some(_) => (false, FOREIGN.to_owned()),
             None => (false, "not a data file".to_owned()),
         }
     }
 
-    /// What a kustomization lists, and what the kustomizations among those list.
-    fn applied_by(&self, kustomization: &Kustomization) -> BTreeSet<PathBuf> {
-        let (mut seen, mut pending) = (BTreeSet::new(), Vec::from_iter(kustomization.listed()));
-        while let Some(path) = pending.pop() {
-            if seen.insert(path.clone()) {
-                pending.extend(self.kustomizations.get(&path).into_iter().flat_map(Kustomization::listed));
-            }
-        }
-        seen
-    }
-
-    fn starts_as_data(&self, path: &Path) -> bool {
-        let Ok(mut head) = self.store.bytes(path, HEAD_BYTES) else { return true };
-        head.truncate(HEAD_BYTES);
-        sniff::starts_as_data(&decode::text(head).text)
-    }
-
-    /// Of a file that is not understood. Only in a text can comments be told.
-    fn digest(&self, path: &Path) -> Digest {
-        let bytes = self.store.bytes(path, HELD_BYTES).unwrap_or_default();
-        str::from_utf8(&bytes).map_or_else(|_| Digest::of([&bytes]), text_digest)
-    }
-
     fn around_charts(&mut self, path: &Path, name: &str, reading: &mut Reading) -> Fate {
-        let text = self.text(path).unwrap_or_default();
+        let text = self.contents.text(path).unwrap_or_default();
         self.held_bytes += text.len();
-        let digest = self.digest(path);
+        let digest = self.contents.digest(path);
         let detail = helm::read(path, name, &text, digest, &mut reading.inputs);
         reading.fall_back_on(|| digest);
         (true, detail.to_owned())
@@ -360,15 +232,14 @@ impl<'a> Loader<'a> {
     fn read_what_is_named(&mut self) {
         let named = NamedFiles::of(&self.repository);
         let texts = self.found.iter().map(|(_, found)| fold(&found.path));
-        let keys =
-            ValueKeys::of(&self.charts, texts, |path| self.store.confine(path).ok().and_then(|()| self.text(path)));
+        let keys = ValueKeys::of(&self.survey.charts, texts, |path| self.contents.confined_text(path));
         // Each file that was found has been seen, in the same order.
         for at in 0..self.found.len().min(self.repository.files.len()) {
             let (path, SeenFile { name, place, detail, .. }) =
                 (self.found[at].1.path.clone(), self.repository.files[at].clone());
             let is_open = detail == FOREIGN || detail == helm::VALUES;
             let charts = if is_open && !named.has(&place) {
-                keys.charts_for(&path, &place, || self.parse(&path))
+                keys.charts_for(&path, &place, || self.contents.parse(&path))
             } else {
                 Vec::new()
             };
@@ -386,32 +257,12 @@ impl<'a> Loader<'a> {
 
     /// Some pipeline may apply it with `-var-file`.
     fn variables(&self, path: &Path, name: &str, reading: &mut Reading) -> Fate {
-        reading.inputs.push(Item::marker(Item::VARIABLES, "", &start(name), Some(self.digest(path))));
+        reading.inputs.push(Item::marker(Item::VARIABLES, "", &start(name), Some(self.contents.digest(path))));
         (false, "no root module was read with these variables".to_owned())
     }
 
-    /// Terragrunt includes files from any folder, and looks for settings in those above its own.
     fn terragrunt(&mut self, path: &Path, name: &str, reading: &mut Reading) -> Fate {
-        let files = || self.found.iter().map(|(_, found)| found.path.as_path());
-        let ends = |file: &Path, ends: &[&str]| ends.iter().any(|end| file.to_string_lossy().ends_with(end));
-        let digest = |file: &Path| Some(self.digest(file));
-        let is_shared =
-            |file: &&Path| ends(file, &[".hcl", ".tf", ".tfvars"]) && !ends(file, &["terragrunt.hcl", ".lock.hcl"]);
-        let shared = self.terragrunt.or_else(|| {
-            let texts =
-                String::from_iter(files().filter(|file| ends(file, &[".hcl"])).filter_map(|file| self.text(file)));
-            let is_named = |file: &Path| {
-                !ends(file, &[".hcl", ".md"])
-                    && file.extension().is_some()
-                    && file.file_name().is_some_and(|name| texts.contains(&*name.to_string_lossy()))
-            };
-            digest_of_all(files().filter(|file| is_shared(file) || is_named(file)).map(digest))
-        });
-        let is_above = |file: &&Path| {
-            path.starts_with(file.parent().unwrap_or(file)) && ends(file, &["terragrunt.hcl", ".json", ".yaml", ".yml"])
-        };
-        let own = digest_of_all(files().filter(is_above).map(digest).chain([shared]));
-        self.terragrunt = shared;
+        let own = self.terragrunt.digest(path, &self.found, self.contents);
         let reason = "Terragrunt's configuration is not read";
         let unread = Unread::new(start(name), reason).with_help("give a plan, from `terragrunt show -json`");
         reading.inputs.push(Item::not_read(unread, own));
@@ -426,7 +277,7 @@ impl<'a> Loader<'a> {
         if let Outcome::Read(reading, _) = &mut outcome
             && !is_named
         {
-            reading.fall_back_on(|| self.digest(path));
+            reading.fall_back_on(|| self.contents.digest(path));
         }
         // A span keeps the text of its file alive.
         self.held_bytes += match &outcome {

@@ -1,10 +1,14 @@
 //! From paths to a repository.
 
+mod contents;
 mod helm;
 mod kustomize;
 mod loader;
 mod named;
 mod programs;
+mod source;
+mod survey;
+mod terragrunt;
 mod value_keys;
 
 use std::path::PathBuf;
