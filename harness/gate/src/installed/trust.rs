@@ -34,8 +34,9 @@ pub(crate) fn chain(
     options: &ControllerOptions,
 ) -> Result<Chain, Vec<InputError>> {
     let associated = link.role.and_then(|role| role.associations.first()).filter(|_| pod.account.is_none());
+    let association = link.association.or(associated);
     let known = pod.account.clone().or_else(|| {
-        let it = link.association.or(associated)?;
+        let it = association?;
         Some(Account { namespace: Some(it.namespace.clone()), name: it.name.clone(), annotations: None })
     });
     let account = known.clone().unwrap_or_else(|| pod.usual.clone());
@@ -65,7 +66,7 @@ pub(crate) fn chain(
     let mut caller = ServiceAccount::new(namespace, name);
     (caller.mechanism, caller.audience) = (mechanism, audience.unwrap_or(caller.audience));
     caller.cluster_name = (!whereabouts.is_open[2]).then(|| whereabouts.cluster.clone());
-    caller.has_session_tags = link.association.or(associated).map_or(Some(true), |it| it.has_session_tags);
+    caller.has_session_tags = association.map_or(Some(true), |it| it.has_session_tags);
     let assumption = trust::check(&policy, &caller);
     // A stand-in or a default never causes an error.
     let is_exact = known.as_ref().is_some_and(|it| it.known().is_some())
@@ -73,13 +74,15 @@ pub(crate) fn chain(
     // A policy that names no identity provider refuses every ServiceAccount alike.
     let is_exact =
         is_exact || mechanism == Some(Mechanism::Irsa) && link.fallback.is_none() && !mentions(&document, "Federated");
-    let mut findings = match caller.has_session_tags != Some(true) && assumption.action == "sts:TagSession" {
-        true if assumption.decision.is_denied() => vec![
+    let may_not_tag = caller.has_session_tags != Some(true) && assumption.action == "sts:TagSession";
+    let mut findings = if may_not_tag && assumption.decision.is_denied() {
+        vec![
             undecided(policy.span())
                 .note("AWS does not say whether Pod Identity needs `sts:TagSession` when session tags are off")
                 .help("allow `sts:TagSession` beside `sts:AssumeRole`"),
-        ],
-        _ => Vec::from_iter(outcome(&assumption, is_exact, link, policy.span())),
+        ]
+    } else {
+        Vec::from_iter(outcome(&assumption, is_exact, link, policy.span()))
     };
     if assumption.decision == Decision::Allow && assumption.mechanism == Mechanism::Irsa {
         chain.needs_provider = true;
@@ -136,18 +139,15 @@ fn outcome(assumption: &Assumption, is_exact: bool, link: &Link, span: &Span) ->
         let doubts = Some(&assumption.doubts).filter(|_| assumption.decision == Decision::Unknown)?;
         return Some(doubts.iter().fold(undecided(span), |finding, doubt| finding.note(&doubt.reason)));
     };
-    let finding = match is_exact {
-        true => Finding::new(
-            "trust-denied",
-            Severity::Error,
-            format!("the controller cannot assume its role: {}", refusal.why),
-        ),
-        false => Finding::new(
+    let finding = if is_exact {
+        Finding::new("trust-denied", Severity::Error, format!("the controller cannot assume its role: {}", refusal.why))
+    } else {
+        Finding::new(
             "trust-undecided",
             Severity::Unknown,
             format!("the controller may be unable to assume its role: {}", refusal.why),
         )
-        .help("the inputs do not say all of that ServiceAccount's name; add the controller's Deployment to them"),
+        .help("the inputs do not say all of that ServiceAccount's name; add the controller's Deployment to them")
     };
     let finding = refusal.help.iter().fold(finding.at(&refusal.span, "").note(NO_CREDENTIALS), Finding::help);
     Some(finding.denial(&assumption.action, link.role.map_or("*", |role| &role.name), "create"))

@@ -28,28 +28,53 @@ pub(super) fn report(report: &Report, style: Style) -> String {
     let (groups, verdict) = (group(&report.findings), report.verdict());
     let (deciding, others): (Vec<_>, Vec<_>) =
         groups.iter().partition(|group| report.is_decided_by(group.first, verdict));
+    let frame = Frame::of(report, style);
     // A pass has room for its first warning.
     let warned = others.split_first().filter(|_| deciding.is_empty());
-    let warned = warned.map(|(first, others)| laid_out(report, &[first], others, style));
-    let warned = warned.filter(|text| text.lines().count() <= most_lines(report));
-    warned.unwrap_or_else(|| laid_out(report, &deciding, &others, style))
+    let warned = warned.map(|(first, others)| (in_full(&[first], style), frame.list(others)));
+    let warned = warned.filter(|(leading, list)| frame.has_room_for(leading, list));
+    let (leading, list) = warned.unwrap_or_else(|| (in_full(&deciding, style), frame.list(&others)));
+    [frame.tables, leading, list, frame.ending].concat()
 }
 
-fn laid_out(report: &Report, leading: &[&Group], others: &[&Group], style: Style) -> String {
-    let mut out = String::from_iter(report.tables.iter().filter(|it| !it.is_aside).map(|it| text::table(it) + "\n"));
-    out += &in_full(leading, style);
+/// All that does not depend on which findings are shown in full.
+struct Frame {
+    tables: String,
+    changes: Vec<String>,
+    context: Vec<String>,
+    summary: Vec<String>,
+    ending: String,
+    most_lines: usize,
+}
 
-    let parts = [changes(report), by_rule(others), Vec::from_iter(report.context.iter().map(|text| line(text)))];
-    let mut summary = Vec::from_iter(report.summary.iter().map(|text| line(text)));
-    let mut lines = Vec::from_iter(
-        parts.into_iter().zip([LISTED, LISTED, ASSUMPTIONS]).flat_map(|(part, most)| capped(part, most)),
-    );
-    if most_lines(report) == SHORT_PASS {
-        summary = capped(summary, SHORT_PASS / 2);
-        lines = capped(lines, SHORT_PASS - 1 - summary.len());
+impl Frame {
+    fn of(report: &Report, style: Style) -> Self {
+        let lines = |texts: &[String]| Vec::from_iter(texts.iter().map(|text| line(text)));
+        let (most_lines, summary) = (most_lines(report), lines(&report.summary));
+        Self {
+            tables: report.tables.iter().filter(|it| !it.is_aside).map(|it| text::table(it) + "\n").collect(),
+            changes: capped(changes(report), LISTED),
+            context: capped(lines(&report.context), ASSUMPTIONS),
+            summary: if most_lines == SHORT_PASS { capped(summary, SHORT_PASS / 2) } else { summary },
+            ending: text::ending(report, "; `--verbose` shows everything", style),
+            most_lines,
+        }
     }
-    out.extend(lines.into_iter().chain(summary).map(|text| text + "\n"));
-    out + &text::ending(report, "; `--verbose` shows everything", style)
+
+    /// What stands between the findings in full and the ending.
+    fn list(&self, others: &[&Group]) -> String {
+        let mut lines = [&self.changes[..], &capped(by_rule(others), LISTED), &self.context].concat();
+        if self.most_lines == SHORT_PASS {
+            lines = capped(lines, SHORT_PASS - 1 - self.summary.len());
+        }
+        lines.iter().chain(&self.summary).flat_map(|text| [text, "\n"]).collect()
+    }
+
+    /// Each part ends its last line.
+    fn has_room_for(&self, leading: &str, list: &str) -> bool {
+        let parts = [&self.tables, leading, list, &self.ending];
+        parts.iter().map(|part| part.lines().count()).sum::<usize>() <= self.most_lines
+    }
 }
 
 /// The first finding is shown in full, and so are errors and those with text to paste, while there is room.

@@ -10,8 +10,7 @@ type Attributes = Vec<(&'static str, Value)>;
 
 /// None are given where they do not follow from the files, so they stay unknown.
 pub(super) fn attributes(evaluator: &mut Evaluator, kind: &str, body: &Map, span: &Span) -> Outcome<Attributes> {
-    let given = |name| body.get(name).filter(|value| !value.is_null());
-    let outcome = match (kind, given("content"), given("pattern")) {
+    let outcome = match (kind, given(body, "content"), given(body, "pattern")) {
         ("kubectl_file_documents", Some(content), _) => documents(evaluator, std::slice::from_ref(content), span),
         ("kubectl_path_documents", _, Some(pattern)) => {
             rendered(evaluator, pattern, body, span).and_then(|streams| documents(evaluator, &streams, span))
@@ -27,6 +26,10 @@ pub(super) fn attributes(evaluator: &mut Evaluator, kind: &str, body: &Map, span
         Err(Stop::Failed(_) | Stop::Unknown(_)) => Ok(Vec::new()),
         other => other,
     }
+}
+
+fn given<'a>(body: &'a Map, name: &str) -> Option<&'a Value> {
+    body.get(name).filter(|value| !value.is_null())
 }
 
 fn glob(evaluator: &mut Evaluator, pattern: &Value, span: &Span) -> Outcome<Vec<Value>> {
@@ -49,11 +52,10 @@ fn glob(evaluator: &mut Evaluator, pattern: &Value, span: &Span) -> Outcome<Vec<
 }
 
 fn rendered(evaluator: &mut Evaluator, pattern: &Value, body: &Map, span: &Span) -> Outcome<Vec<Value>> {
-    let given = |name| body.get(name).filter(|value| !value.is_null());
-    let Some(is_plain) = given("disable_template").map_or(Some(false), Value::as_bool) else {
+    let Some(is_plain) = given(body, "disable_template").map_or(Some(false), Value::as_bool) else {
         return failed("it is not known whether the files are templates");
     };
-    let maps = Vec::from_iter(["vars", "sensitive_vars"].into_iter().filter_map(given).cloned());
+    let maps = Vec::from_iter(["vars", "sensitive_vars"].into_iter().filter_map(|name| given(body, name)).cloned());
     let merged = call(evaluator, "merge", &maps, span)?;
     let Kind::Map(variables) = &merged.kind else { return merged.is_not("a map") };
     // The provider's schema makes a string of each.
