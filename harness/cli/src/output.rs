@@ -65,11 +65,14 @@ impl From<FormatName> for Format {
     }
 }
 
-fn report_file(text: &str) -> Result<(FormatName, PathBuf), String> {
+fn report_file(text: &str) -> Result<(FormatName, PathBuf), &'static str> {
+    format_and_path(text, "the formats are text, json, junit, sarif and markdown")
+}
+
+/// Parses `FORMAT=PATH`, for clap. `formats` is the error for any other format.
+pub(crate) fn format_and_path<F: ValueEnum>(text: &str, formats: &'static str) -> Result<(F, PathBuf), &'static str> {
     let (format, path) = text.split_once('=').filter(|(_, path)| !path.is_empty()).ok_or("expected FORMAT=PATH")?;
-    let format =
-        FormatName::from_str(format, true).map_err(|_| "the formats are text, json, junit, sarif and markdown")?;
-    Ok((format, path.into()))
+    Ok((F::from_str(format, true).map_err(|_| formats)?, path.into()))
 }
 
 impl OutputArgs {

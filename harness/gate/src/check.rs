@@ -7,7 +7,7 @@ use seatrial_source::InputError;
 
 use crate::environment::{Environment, Whole};
 use crate::options::CheckOptions;
-use crate::partition::partition;
+use crate::partition::{Group, partition};
 use crate::{judges, settle};
 
 /// Judges each environment by itself. Finding nothing to judge is never a pass.
@@ -18,11 +18,7 @@ pub fn check(repository: &Repository, options: &CheckOptions) -> Result<Report, 
     options.controller.validate()?;
     let groups = partition(&[repository], &options.environments, &options.only)?;
     let whole = Whole::new(repository);
-    let judge = |group| {
-        let environment = Environment::new(group, 0, &whole, options);
-        settle::environment(&environment, judges::check(&environment))
-    };
-    let mut report = settle::report(gather(groups.par_iter().map(judge).collect::<Vec<_>>())?, repository, 0);
+    let mut report = settle::report(judge_each(&groups, &whole, options)?, repository, 0);
     report.findings.extend(settle::remarks(&[repository]));
     let files = repository.files.iter().chain(options.files().flat_map(|given| &given.files));
     report.findings.extend(files.filter(|file| file.is_named && file.is_empty).map(|file| settle::empty(&file.name)));
@@ -35,4 +31,17 @@ pub fn check(repository: &Repository, options: &CheckOptions) -> Result<Report, 
         report.findings.extend(unread);
     }
     Ok(report)
+}
+
+/// Judges and settles the environments in parallel.
+pub(crate) fn judge_each<'a>(
+    groups: &'a [Group],
+    whole: &'a Whole,
+    options: &'a CheckOptions,
+) -> Result<Vec<settle::Settled<'a>>, Vec<InputError>> {
+    let judge = |group| {
+        let environment = Environment::new(group, 0, whole, options);
+        settle::environment(&environment, judges::check(&environment))
+    };
+    gather(groups.par_iter().map(judge).collect::<Vec<_>>())
 }

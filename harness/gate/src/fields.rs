@@ -15,10 +15,7 @@ pub(crate) fn block<'a>(node: &'a Node, path: &str) -> Option<&'a Node> {
 
 /// The elements of a list, and of the lists in it. An unknown list is one element.
 pub(crate) fn elements<'a>(node: &'a Node, path: &str) -> Vec<&'a Node> {
-    fn flattened(node: &Node) -> Vec<&Node> {
-        node.as_list().map_or_else(|| vec![node], |items| items.iter().flat_map(flattened).collect())
-    }
-    field(node, path).map(flattened).unwrap_or_default()
+    field(node, path).map(Node::flattened).unwrap_or_default()
 }
 
 /// A switch, or else the value that is not known to be on or off.

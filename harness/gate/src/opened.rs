@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use seatrial_inputs::{Inputs, LoadOptions, Repository, read_text};
 use seatrial_report::{Report, Severity};
-use seatrial_source::{InputError, fold};
+use seatrial_source::{InputError, fold, or_current};
 
 use crate::config::{CONFIG, Project, Settings};
 use crate::options::{CheckOptions, ControllerOptions};
@@ -28,7 +28,7 @@ impl Opened {
     /// For what `check` takes for bad input.
     pub fn read(path: &Path, sources: &LoadOptions) -> Result<Self, Vec<InputError>> {
         let path = tidy(path);
-        let folder = if or_here(&path).is_dir() { &path } else { path.parent().unwrap_or(&path) };
+        let folder = if or_current(&path).is_dir() { &path } else { path.parent().unwrap_or(&path) };
         let home = nearest_config(folder);
         let project = home.as_ref().map(|home| Project::read(&home.join(CONFIG))).transpose()?.unwrap_or_default();
         // Every key is named, so that a new one cannot count for `check` alone.
@@ -77,7 +77,7 @@ impl Opened {
         let is_whole = home.as_ref() == Some(&path);
         let mut given = if is_whole { project.paths(&paths)? } else { Vec::new() };
         if given.is_empty() && (!is_whole || policy.is_empty()) {
-            given.push(or_here(&path).to_owned());
+            given.push(or_current(&path).to_owned());
         }
         given.extend(project.paths(&with)?);
 
@@ -141,12 +141,8 @@ impl Opened {
     }
 }
 
-fn or_here(path: &Path) -> &Path {
-    if path.as_os_str().is_empty() { Path::new(".") } else { path }
-}
-
 fn real(path: &Path) -> Option<PathBuf> {
-    or_here(path).canonicalize().ok()
+    or_current(path).canonicalize().ok()
 }
 
 /// `features/..` is the current folder, unless a link leads elsewhere.

@@ -4,10 +4,20 @@ use std::collections::{HashMap, VecDeque};
 use std::hash::Hash;
 use std::path::Path;
 
+use seatrial_inputs::Object;
+
 use crate::stages;
 
 /// Something of each side, old then new.
 pub(crate) type Both<T> = [T; 2];
+
+/// An object with its other state.
+pub(crate) type Twins<'a> = Both<Option<&'a Object>>;
+
+pub(crate) fn is_changed(twins: &Twins) -> bool {
+    let [old, new] = twins.map(|object| object?.node.digest());
+    old.is_none() || old != new
+}
 
 /// By name. Namesakes go first to the one in the same place, then in the same folder. Nothing moves from one stage to
 /// another, or out of a test's fixtures: there it is removed, and here it is added.

@@ -17,7 +17,7 @@ pub use digest::{Digest, Digester};
 pub use error::InputError;
 pub use json::{parse_json, parse_json_stream, parse_json_within};
 pub use partition::Partition;
-pub use path::fold;
+pub use path::{fold, or_current};
 pub use placeholder::Placeholders;
 pub use span::{File, Span};
 pub use tree::{Entry, Node, Size, Value};

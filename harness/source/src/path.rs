@@ -16,3 +16,8 @@ pub fn fold(path: &Path) -> PathBuf {
     }
     folded
 }
+
+/// The path as the disk takes it: `.` for the empty one.
+pub fn or_current(path: &Path) -> &Path {
+    if path.as_os_str().is_empty() { Path::new(".") } else { path }
+}

@@ -119,6 +119,11 @@ impl Node {
         }
     }
 
+    /// The elements of a list, and of the lists in it. Anything else is its own one element.
+    pub fn flattened(&self) -> Vec<&Node> {
+        self.as_list().map_or_else(|| vec![self], |items| items.iter().flat_map(Node::flattened).collect())
+    }
+
     /// The pairs of a map.
     pub fn as_map(&self) -> Option<&[Entry]> {
         match &self.value {

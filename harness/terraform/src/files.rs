@@ -4,7 +4,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use seatrial_source::{Digest, File, Span, fold};
+use seatrial_source::{Digest, File, Span, fold, or_current};
 
 /// A tree of files: a disk, texts in memory, or a git revision.
 ///
@@ -85,6 +85,5 @@ pub struct NotFetched {
 
 /// Joins two paths, and folds `.` and `..` away without asking the disk.
 pub(crate) fn join(base: &Path, path: impl AsRef<Path>) -> PathBuf {
-    let folded = fold(&base.join(path));
-    if folded.as_os_str().is_empty() { PathBuf::from(".") } else { folded }
+    or_current(&fold(&base.join(path))).to_owned()
 }

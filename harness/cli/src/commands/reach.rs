@@ -16,6 +16,7 @@ use crate::exit::Outcome;
 use crate::fetch_args::FetchArgs;
 use crate::load::load;
 use crate::output;
+use crate::output::format_and_path;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -60,9 +61,7 @@ fn target() -> impl TypedValueParser<Value = Target> {
 }
 
 fn report_file(text: &str) -> Result<(Form, PathBuf), &'static str> {
-    let (form, path) = text.split_once('=').filter(|(_, path)| !path.is_empty()).ok_or("expected FORMAT=PATH")?;
-    let form = Form::from_str(form, true).map_err(|_| "the formats are text, json, markdown and mermaid")?;
-    Ok((form, path.into()))
+    format_and_path(text, "the formats are text, json, markdown and mermaid")
 }
 
 pub(crate) fn run(args: Args) -> Outcome {

@@ -1,18 +1,17 @@
 //! Whether a controller works: as it is installed, and at other releases.
 
-use rayon::prelude::*;
-use seatrial_inputs::gather;
 use seatrial_report::{Report, Verdict};
 use seatrial_source::InputError;
 
 use super::evidence::undecided;
 use super::unseen;
-use crate::environment::{Environment, Whole};
+use crate::check::judge_each;
+use crate::environment::Whole;
 use crate::opened::Opened;
 use crate::options::CheckOptions;
 use crate::partition::partition;
+use crate::settle;
 use crate::spelling::absent;
-use crate::{judges, settle};
 
 /// A controller in one environment, as `check` finds it.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -80,11 +79,7 @@ fn judge(
     let mut groups = partition(&[repository], &options.environments, &options.only)?;
     groups.retain(|group| environments.is_empty() || environments.contains(&group.name.as_str()));
     let whole = Whole::new(repository);
-    let judge = |group| {
-        let environment = Environment::new(group, 0, &whole, options);
-        settle::environment(&environment, judges::check(&environment))
-    };
-    let (mut all, mut installed) = (gather(groups.par_iter().map(judge).collect::<Vec<_>>())?, Vec::new());
+    let (mut all, mut installed) = (judge_each(&groups, &whole, options)?, Vec::new());
     let mut is_sure = true;
     for settle::Settled { group, judgement, coverage } in &mut all {
         judgement.controllers.retain(|controller| name.is_none_or(|name| controller.name == name));

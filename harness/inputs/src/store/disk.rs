@@ -6,8 +6,9 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use ignore::WalkBuilder;
+use seatrial_source::or_current;
 
-use super::{Found, NEVER_WALKED, Reach, Store, directory_of, fold, or_current};
+use super::{Found, NEVER_WALKED, Reach, Store, directory_of, fold};
 use crate::decode::{FILE_BYTES, cause, read_file};
 
 pub(crate) struct Disk {

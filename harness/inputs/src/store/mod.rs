@@ -6,7 +6,7 @@ mod snapshot;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use seatrial_source::{Digest, File, fold};
+use seatrial_source::{Digest, File, fold, or_current};
 use seatrial_terraform::{FileError, Files};
 
 pub(crate) use self::disk::Disk;
@@ -85,8 +85,4 @@ fn file_error(error: io::Error) -> FileError {
 /// The directory that holds a file, in a form that can be opened.
 pub(crate) fn directory_of(file: &Path) -> &Path {
     or_current(file.parent().unwrap_or(file))
-}
-
-fn or_current(path: &Path) -> &Path {
-    if path.as_os_str().is_empty() { Path::new(".") } else { path }
 }

@@ -6,6 +6,7 @@ use super::Controller;
 use super::failure::{Context, Outcome, invalid};
 use super::release::Behaviour;
 use crate::port::ec2::{DescribeAvailabilityZones, DescribeRouteTables, DescribeSubnets, Filter, Subnet};
+use crate::port::elbv2::SubnetMapping;
 
 /// What the subnets are for.
 #[derive(Clone, Copy)]
@@ -166,4 +167,20 @@ impl Controller {
         }
         Ok(subnets)
     }
+}
+
+/// Each subnet with the addresses at its position, where the lists have any.
+pub(super) fn mappings(
+    subnets: &[Subnet],
+    allocations: &[String],
+    ipv4: &[String],
+    ipv6: &[String],
+) -> Vec<SubnetMapping> {
+    let mapping = |(index, subnet): (usize, &Subnet)| SubnetMapping {
+        subnet_id: subnet.id.clone(),
+        allocation_id: allocations.get(index).cloned(),
+        private_ipv4_address: ipv4.get(index).cloned(),
+        ipv6_address: ipv6.get(index).cloned(),
+    };
+    subnets.iter().enumerate().map(mapping).collect()
 }

@@ -102,7 +102,8 @@ fn block(body: &Node, parent: &str) -> Node {
     let mut entries = Vec::new();
     for Entry { key, value } in arguments.iter().filter(|entry| entry.value.value != Value::Null) {
         let name = key.as_str().unwrap_or_default();
-        let blocks = flattened(value);
+        // Terraform 0.11 flattened lists within lists.
+        let blocks = value.flattened();
         let each = || Node::new(Value::List(blocks.iter().map(|it| block(it, name)).collect()), value.span.clone());
         let is_block = |it: &Node| it.as_map().is_some() || it.as_unknown().is_some_and(|it| it.parts.is_empty());
         let (field, value) = match (name, parent, &blocks[..]) {
@@ -125,11 +126,6 @@ fn block(body: &Node, parent: &str) -> Node {
         set(&mut object, &["namespace"], string("default", &body.span));
     }
     object
-}
-
-/// Terraform 0.11 flattened lists within lists.
-fn flattened(node: &Node) -> Vec<&Node> {
-    node.as_list().map_or_else(|| vec![node], |items| items.iter().flat_map(flattened).collect())
 }
 
 fn camel_case(name: &str) -> String {

@@ -67,6 +67,22 @@ impl<'a> Work<'a> {
     pub(super) fn how(&self) -> Write {
         if self.resource.kind == "kubernetes_manifest" { Write::ApplyNew } else { Write::Create }
     }
+
+    /// Writes its object, unless it is a data source or that is `written` already, and reads it back.
+    pub(super) fn apply(
+        &self,
+        server: &mut Server,
+        user: &User,
+        object: &Node,
+        written: Option<Result<(), Trouble>>,
+    ) -> Result<(), Trouble> {
+        match written {
+            Some(written) => written?,
+            None if self.resource.is_data => {}
+            None => server.write(user, object, self.how())?,
+        }
+        server.read(user, object)
+    }
 }
 
 impl<'a> Client<'a> {
@@ -123,10 +139,7 @@ impl Stage<'_> {
             for work in &client.works {
                 let outcome = match (&work.manifest, granted.remove(work.resource.address.as_str())) {
                     (None, _) => continue,
-                    (Some(object), None) if work.resource.is_data => server.read(user, object),
-                    (Some(object), written) => written
-                        .unwrap_or_else(|| server.write(user, object, work.how()))
-                        .and_then(|()| server.read(user, object)),
+                    (Some(object), written) => work.apply(&mut server, user, object, written),
                 };
                 troubles.extend(outcome.err().map(|trouble| (work.resource, trouble)));
             }

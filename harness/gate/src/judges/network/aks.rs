@@ -20,7 +20,9 @@ fn exposure(cluster: &Item) -> Exposure {
         profile.and_then(|profile| if profile.as_unknown().is_some() { Some(profile) } else { profile.get(name) })
     };
     let ranges = within("authorized_ip_ranges").or(body.get("api_server_authorized_ip_ranges"));
-    let ranges = ranges.map(|list| Node::new(Value::List(flattened(list)), list.span.clone()));
+    // In Terraform 0.11, `["${var.list}"]` was that list.
+    let ranges =
+        ranges.map(|list| Node::new(Value::List(list.flattened().into_iter().cloned().collect()), list.span.clone()));
     let is_on =
         |value: Option<&Node>| value.is_some_and(|it| it.value == Value::Bool(true) || it.as_str() == Some("true"));
     let private = body.get("private_cluster_enabled").or(body.get("private_link_enabled"));
@@ -31,9 +33,4 @@ fn exposure(cluster: &Item) -> Exposure {
         exposure.doubt(&format!("the cluster may be private: {}", why.reason));
     }
     exposure
-}
-
-/// In Terraform 0.11, `["${var.list}"]` was that list.
-fn flattened(node: &Node) -> Vec<Node> {
-    node.as_list().map_or_else(|| vec![node.clone()], |items| items.iter().flat_map(flattened).collect())
 }

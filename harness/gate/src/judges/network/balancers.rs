@@ -11,10 +11,8 @@ use super::clusters::finding;
 use super::guards::{self, Modelled};
 use super::shifts;
 use crate::balancers::{Built, site};
-use crate::sides::{Both, matched};
+use crate::sides::{Both, Twins, is_changed, matched};
 
-/// An object with its other state.
-type Twins<'a> = Both<Option<&'a Object>>;
 /// A load balancer with its members.
 type Served<'a> = (Balancer, Vec<&'a Object>);
 
@@ -64,11 +62,6 @@ fn twins(sides: Both<&Inputs>) -> Vec<Twins<'_>> {
         side.objects.iter().filter(move |object| ids.contains(&object.id()))
     });
     matched(all, |object| (object.to_string(), &object.provider), |object| &object.place)
-}
-
-fn is_changed(twins: &Twins) -> bool {
-    let [old, new] = twins.map(|object| object?.node.digest());
-    old.is_none() || old != new
 }
 
 /// Each changed workload with its other state. A new one may be one that is removed, renamed.

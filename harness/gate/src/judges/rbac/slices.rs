@@ -10,10 +10,7 @@ use seatrial_inputs::{Aspect, Inputs, Item, Object};
 use seatrial_source::{Node, fold};
 
 use crate::authorization::is_rbac;
-use crate::sides::{Both, matched};
-
-/// An object with its other state.
-pub(super) type Twins<'a> = Both<Option<&'a Object>>;
+use crate::sides::{Both, Twins, is_changed, matched};
 
 pub(super) struct Slice<'a> {
     pub(super) objects: Both<Vec<&'a Object>>,
@@ -44,11 +41,6 @@ pub(super) fn twins<'a>(sides: Both<&'a Inputs>) -> Vec<Twins<'a>> {
         _ => vec![twins],
     };
     pairs.into_iter().flat_map(apart).collect()
-}
-
-fn is_changed(twins: &Twins) -> bool {
-    let [old, new] = twins.map(|object| object?.node.digest());
-    old.is_none() || old != new
 }
 
 /// Where it is written, and the Terraform provider that applies it.

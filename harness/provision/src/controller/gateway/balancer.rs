@@ -17,7 +17,7 @@ use crate::controller::model::{
 use crate::controller::object::{Fields, listed_pairs, mapped_pairs};
 use crate::controller::release::Behaviour;
 use crate::controller::security_groups::Groups;
-use crate::controller::subnets::Purpose;
+use crate::controller::subnets::{Purpose, mappings};
 use crate::controller::targets::own_tags;
 use crate::port::Pairs;
 use crate::port::ec2::{Filter, Permission, Source, Subnet};
@@ -181,13 +181,7 @@ impl Builder<'_, '_> {
         if let Some(listed) = [&allocations, &ipv4, &ipv6].iter().find(|it| !it.is_empty() && it.len() != count) {
             return invalid!("`loadBalancerSubnets` has {} addresses for {count} subnets", listed.len());
         }
-        let mapping = |(index, subnet): (usize, &Subnet)| SubnetMapping {
-            subnet_id: subnet.id.clone(),
-            allocation_id: allocations.get(index).cloned(),
-            private_ipv4_address: ipv4.get(index).cloned(),
-            ipv6_address: ipv6.get(index).cloned(),
-        };
-        Ok(self.subnets.iter().enumerate().map(mapping).collect())
+        Ok(mappings(&self.subnets, &allocations, &ipv4, &ipv6))
     }
 
     /// One field of every entry of `loadBalancerSubnets`, or of none. `only_for` is given where it is not allowed.

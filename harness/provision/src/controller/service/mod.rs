@@ -17,7 +17,7 @@ use super::object::{Fields, is_deleted};
 use super::release::Behaviour;
 use super::remarks::{Remark, RemarkKind};
 use super::security_groups::Groups;
-use super::subnets::Purpose;
+use super::subnets::{Purpose, mappings};
 use super::targets::annotated_tags;
 use super::vocabulary::{SERVICE, SERVICE_GENERIC};
 use super::{Controller, Settings};
@@ -197,13 +197,7 @@ impl Builder<'_> {
         if let Some(wrong) = ipv6.iter().find(|address| address.parse::<Ipv6Addr>().is_err()) {
             return invalid!("IPv6 addresses must be valid IPv6 address: {wrong}");
         }
-        let mapping = |(index, subnet): (usize, &Subnet)| SubnetMapping {
-            subnet_id: subnet.id.clone(),
-            allocation_id: allocations.get(index).cloned(),
-            private_ipv4_address: ipv4.get(index).cloned(),
-            ipv6_address: ipv6.get(index).cloned(),
-        };
-        Ok(self.subnets.iter().enumerate().map(mapping).collect())
+        Ok(mappings(&self.subnets, &allocations, &ipv4, &ipv6))
     }
 
     /// An NLB keeps what it was created with: groups, or none.

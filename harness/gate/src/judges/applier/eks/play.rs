@@ -180,10 +180,7 @@ impl<'a> Stage<'a> {
         for work in &client.works {
             let outcome = match (&work.manifest, granted.remove(work.resource.address.as_str())) {
                 (None, _) => install(work.resource, user, &server),
-                (Some(object), None) if work.resource.is_data => server.read(user, object),
-                (Some(object), written) => written
-                    .unwrap_or_else(|| server.write(user, object, work.how()))
-                    .and_then(|()| server.read(user, object)),
+                (Some(object), written) => work.apply(&mut server, user, object, written),
             };
             let is_whole = copies.iter().any(|cluster| cluster.item.is_some());
             findings.extend(outcome.err().map(|trouble| report(work.resource, trouble, user, is_whole)));
