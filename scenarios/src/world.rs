@@ -64,7 +64,7 @@ impl World {
 
     /// Makes a folder the scenario's repository, as `Given the repository "…"` does. It is looked for as by
     /// [`path`](Self::path), and then from the current folder. Within a run, each is read once.
-    pub fn open(&mut self, name: &str) -> StepResult {
+    pub(crate) fn open(&mut self, name: &str) -> StepResult {
         let here = |error| Some(PathBuf::from(name)).filter(|path| path.exists()).ok_or(error);
         let path = self.path(name).or_else(here)?;
         self.repository.open(&path)

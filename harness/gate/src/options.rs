@@ -85,7 +85,7 @@ fn parts(named: &str) -> Option<(&str, &str)> {
 
 impl ControllerOptions {
     /// The user's own profiles, and the built-in ones that those do not replace.
-    pub fn all_profiles(&self) -> impl Iterator<Item = &Profile> {
+    pub(crate) fn all_profiles(&self) -> impl Iterator<Item = &Profile> {
         let is_kept = |profile: &&Profile| self.profiles.iter().all(|own| own.name() != profile.name());
         self.profiles.iter().chain(built_in().iter().filter(is_kept))
     }

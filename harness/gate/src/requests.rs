@@ -15,7 +15,7 @@ impl Requests {
     ///
     /// # Errors
     /// If they are not written as a policy would have them.
-    pub fn new(action: &str, resource: &str) -> Result<Self, InputError> {
+    pub(crate) fn new(action: &str, resource: &str) -> Result<Self, InputError> {
         Self::parse(json!({"Effect": "Allow", "Action": action, "Resource": resource}))
     }
 

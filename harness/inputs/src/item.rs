@@ -93,7 +93,7 @@ impl Item {
     /// An instance of a Terraform module that is not in the repository. The body has `source`, `version` and `arguments`.
     pub const MODULE: &str = "module";
     /// A dependency in `Chart.yaml`, a release in a helmfile, or one of a kustomization's `helmCharts`.
-    pub const CHART: &str = "chart";
+    pub(crate) const CHART: &str = "chart";
     /// A file of a chart's values.
     pub const VALUES: &str = "chart values";
     pub const KUSTOMIZATION: &str = "kustomization";
@@ -102,19 +102,19 @@ impl Item {
     /// A link to a role that the files do not give. The body is what is known of that role.
     pub const ATTACHMENT: &str = "attachment";
     /// A ServiceAccount's link to a role that the files do not give.
-    pub const ASSOCIATION: &str = "association";
+    pub(crate) const ASSOCIATION: &str = "association";
     /// Manifests that a kustomization takes from a URL. The body is that URL.
-    pub const REMOTE: &str = "remote manifests";
+    pub(crate) const REMOTE: &str = "remote manifests";
     /// A file of variables that no root module was read with.
     pub const VARIABLES: &str = "variable file";
     /// A value in a file of CloudFormation parameters.
-    pub const PARAMETER: &str = "parameter";
+    pub(crate) const PARAMETER: &str = "parameter";
     /// A file from which a tool that is not run makes resources.
     pub const PROGRAM: &str = "program";
     /// An object that a render makes twice, only under some value of an unknown, or as a cluster decides.
     pub const CONDITIONAL: &str = "conditional object";
     /// A policy in a file of its own.
-    pub const POLICY: &str = "policy document";
+    pub(crate) const POLICY: &str = "policy document";
 
     /// An error for one that is inert.
     pub(crate) fn classify(

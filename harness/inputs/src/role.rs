@@ -175,7 +175,7 @@ impl Role {
     }
 
     /// Of its policies, its trust and who is given it.
-    pub fn digest(&self) -> Option<Digest> {
+    pub(crate) fn digest(&self) -> Option<Digest> {
         let parts = [
             digest_of_all(self.policies.iter().map(NamedPolicy::digest))?,
             digest_of_all(self.trust.iter().map(NamedPolicy::digest))?,

@@ -15,12 +15,12 @@ pub struct Unread {
 
 impl Unread {
     /// Something at a place that could not be read.
-    pub fn new(span: Span, reason: impl Into<String>) -> Self {
+    pub(crate) fn new(span: Span, reason: impl Into<String>) -> Self {
         Self { span, reason: reason.into(), help: None }
     }
 
     /// Adds what would settle it.
-    pub fn with_help(self, help: impl Into<String>) -> Self {
+    pub(crate) fn with_help(self, help: impl Into<String>) -> Self {
         Self { help: Some(help.into()), ..self }
     }
 

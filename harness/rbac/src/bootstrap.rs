@@ -20,14 +20,9 @@ pub struct Version(u8);
 impl Version {
     pub(crate) const COUNT: usize = (NEWEST - OLDEST + 1) as usize;
 
-    /// Its position among [`Self::all`].
+    /// Its position among all versions, from the oldest on.
     pub(crate) fn index(self) -> usize {
         usize::from(self.0 - OLDEST)
-    }
-
-    /// Oldest first.
-    pub fn all() -> impl Iterator<Item = Self> {
-        (OLDEST..=NEWEST).map(Self)
     }
 }
 
@@ -92,7 +87,7 @@ mod tests {
         for policy in [include_str!("../bootstrap/policy.jsonl"), include_str!("../bootstrap/added.jsonl")] {
             assert_eq!(lines::<Value>(policy).count(), policy.lines().count());
         }
-        for version in Version::all() {
+        for version in (OLDEST..=NEWEST).map(Version) {
             let listed = objects(version).len();
             assert!(listed > 100, "{version} has {listed} objects");
             assert_eq!(fresh(version).roles().count() + fresh(version).bindings().count(), listed);

@@ -237,7 +237,7 @@ impl Binding {
     }
 
     /// Whether it stands for what a cloud grants outside RBAC, such as an access policy.
-    pub fn is_the_clouds(&self) -> bool {
+    pub(crate) fn is_the_clouds(&self) -> bool {
         matches!(&self.subjects[..], [only] if only.origin.as_ref().is_some_and(|origin| origin.via.is_none()))
     }
 

@@ -50,7 +50,7 @@ impl Right<'_> {
 }
 
 impl Rule {
-    pub fn span(&self) -> &Span {
+    pub(crate) fn span(&self) -> &Span {
         &self.span
     }
 

@@ -149,14 +149,6 @@ impl Comparison {
         !self.gained.is_empty() || !self.lost.is_empty()
     }
 
-    /// The comparisons of several roles or areas as one. `None` if there are none.
-    pub fn merged(all: impl IntoIterator<Item = Self>) -> Option<Self> {
-        all.into_iter().reduce(|mut all, more| {
-            all.merge(more);
-            all
-        })
-    }
-
     /// Adds the comparison of another role or area.
     pub fn merge(&mut self, other: Comparison) {
         self.gained.extend(other.gained);

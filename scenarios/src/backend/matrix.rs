@@ -118,7 +118,7 @@ impl Cell<'_> {
     }
 
     /// Such as `moto+apiserver@1.34` or `for-2.13+lbc@2.13.0`.
-    pub fn name(&self) -> String {
+    pub(crate) fn name(&self) -> String {
         let (row, column) = self.place();
         format!("{column}+{row}")
     }

@@ -28,21 +28,21 @@ impl Profile {
     }
 
     /// What `--controller` calls it.
-    pub fn name(&self) -> &str {
+    pub(crate) fn name(&self) -> &str {
         &self.0.name
     }
 
     /// Those that it knows, from the oldest.
-    pub fn releases(&self) -> Vec<String> {
+    pub(crate) fn releases(&self) -> Vec<String> {
         self.0.releases.iter().map(ToString::to_string).collect()
     }
 
-    pub fn upstream(&self) -> Option<&Upstream> {
+    pub(crate) fn upstream(&self) -> Option<&Upstream> {
         self.0.upstream.as_ref()
     }
 
     /// The files and folders of upstream's repository that its calls were read from.
-    pub fn sources(&self) -> std::collections::BTreeSet<&str> {
+    pub(crate) fn sources(&self) -> std::collections::BTreeSet<&str> {
         self.0.calls.iter().flat_map(|call| &call.sources).map(String::as_str).collect()
     }
 

@@ -1,11 +1,10 @@
 //! A release, whoever declares it.
 
-use seatrial_source::{Digest, Node};
+use seatrial_source::Node;
 
 use super::location::Location;
 use super::surroundings::{Lookup, Surroundings, ValuesFile};
 use super::values::Values;
-use crate::digests::digest_of_all;
 use crate::fields::unknown;
 use crate::item::Item;
 
@@ -84,11 +83,6 @@ impl<'a> Chart<'a> {
         for field in [&mut self.version, &mut self.release, &mut self.namespace] {
             *field = field.as_ref().map(open);
         }
-    }
-
-    /// Of the release, and all that it takes from elsewhere.
-    pub fn digest(&self) -> Option<Digest> {
-        digest_of_all(self.sources.iter().chain([&self.item]).map(|item| item.digest))
     }
 }
 

@@ -83,7 +83,7 @@ impl Endpoint {
     }
 
     /// ELBv2, EC2, ACM, IAM and STS at this endpoint. WAF and Shield are embedded.
-    pub fn ports(&self, location: &Location) -> Aws {
+    pub(crate) fn ports(&self, location: &Location) -> Aws {
         embedded::account_with(location.clone(), self.served(location, &Arc::default()))
     }
 

@@ -47,7 +47,7 @@ impl<'a> Call<'a> {
     }
 
     /// The parameters, nested as in AWS's API model and under its names. An absent one is missing or null.
-    pub fn params(&self) -> serde_json::Value {
+    pub(crate) fn params(&self) -> serde_json::Value {
         (self.params)()
     }
 }

@@ -31,7 +31,7 @@ impl Kind<'static> {
     pub const INGRESS_CLASS: Self = Self::new("networking.k8s.io/v1", "IngressClass");
     pub(crate) const INGRESS_CLASS_PARAMS: Self = Self::new("elbv2.k8s.aws/v1beta1", "IngressClassParams");
     pub const TARGET_GROUP_BINDING: Self = Self::new("elbv2.k8s.aws/v1beta1", "TargetGroupBinding");
-    pub const GATEWAY: Self = Self::new("gateway.networking.k8s.io/v1", "Gateway");
+    pub(crate) const GATEWAY: Self = Self::new("gateway.networking.k8s.io/v1", "Gateway");
 
     /// The one of [`GATEWAY_KINDS`] with this group and name.
     pub fn of_gateways(group: &str, name: &str) -> Option<Self> {

@@ -41,7 +41,7 @@ pub fn name(arn: &Node) -> Option<String> {
     rest.rsplit('/').next().filter(|name| !name.contains(HOLE)).map(str::to_owned)
 }
 
-pub fn is_role(arn: &Node) -> bool {
+pub(crate) fn is_role(arn: &Node) -> bool {
     skeleton(arn).contains(ROLE)
 }
 

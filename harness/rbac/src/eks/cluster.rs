@@ -84,7 +84,7 @@ impl Mode {
         }
     }
 
-    pub fn of(name: &Node) -> Option<Self> {
+    pub(crate) fn of(name: &Node) -> Option<Self> {
         [Self::ConfigMap, Self::Both, Self::Api].into_iter().find(|mode| name.as_str() == Some(mode.as_str()))
     }
 }

@@ -56,7 +56,7 @@ impl Rule {
     }
 
     /// The first sentence of its meaning.
-    pub fn summary(&self) -> &'static str {
+    pub(crate) fn summary(&self) -> &'static str {
         self.meaning.find(". ").map_or(self.meaning, |end| &self.meaning[..=end])
     }
 }

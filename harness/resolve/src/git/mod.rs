@@ -52,11 +52,6 @@ impl Revision {
         Ok(Self { name: name.into(), tree: Tree::new(entries, repository.folder(), here)? })
     }
 
-    /// The name that it was opened by.
-    pub fn label(&self) -> &str {
-        &self.name
-    }
-
     /// A path as the snapshots spell it, so that a file has one name on both sides.
     pub fn respell(&self, path: PathBuf) -> PathBuf {
         self.tree.respell(path)

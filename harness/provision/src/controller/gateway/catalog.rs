@@ -72,7 +72,7 @@ impl Catalog {
     }
 
     /// The ListenerSets that name a Gateway as their parent, and then the routes that name it or one of those.
-    pub fn children(&self, gateway: &Value) -> Vec<&Object> {
+    pub(crate) fn children(&self, gateway: &Value) -> Vec<&Object> {
         let mut children = Vec::from_iter(self.all("ListenerSet").filter(|set| is_child(set, gateway)));
         let sets = children.clone();
         let is_its = |route: &&Object| is_child(route, gateway) || sets.iter().any(|set| is_child(route, set));
