@@ -12,7 +12,7 @@ use crate::sniff::{self, ByName};
 use crate::store::{Found, Reach, Store, directory_of};
 use crate::{LoadOptions, Repository, terraform};
 
-/// What each root module may take beside that, so that their number alone stops no run.
+/// What each root module may take beside the limit for all files, so that their number alone stops no run.
 const ROOT_BYTES: usize = 256 << 10;
 
 pub(super) struct Source<'a> {
