@@ -34,6 +34,19 @@ fn gate(project: &Project) -> Ran {
     project.seatrial(&["gate", "--base", "main", "--format", "json"])
 }
 
+#[rstest]
+#[case::let_in("*.md\n", 3)]
+#[case::still_ignored("# not yet\n/apps/ad*\n*.md\n", 0)]
+fn an_edit_of_sourceignore_counts_without_its_kustomization(#[case] patterns: &str, #[case] code: i32) {
+    let binding = "{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRoleBinding, metadata: {name: a}, \
+        roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: cluster-admin}, \
+        subjects: [{kind: Group, name: all}]}";
+    let project = repository(&[("apps/admin.yaml", binding), (".sourceignore", "admin.yaml\n")]);
+    project.write(".sourceignore", patterns);
+    gate(&project).exits(code);
+    project.seatrial(&["gate", "--base", "main", "apps"]).exits(code);
+}
+
 #[test]
 fn the_work_tree_is_compared_with_a_revision() {
     let project = repository(&[("iam/role.json", &allow("s3:GetObject", "*")), ("docs/README.md", "words")]);

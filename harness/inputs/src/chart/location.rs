@@ -26,6 +26,10 @@ pub(crate) struct GitSource {
     /// Whether it is the one that `flux bootstrap` declares.
     pub(crate) is_bootstrap: bool,
     pub(crate) digest: Option<Digest>,
+    /// Whether it is a `GitRepository`, whose files Flux filters.
+    pub(crate) is_filtered: bool,
+    /// Its `spec.ignore`.
+    pub(crate) ignore: Option<Box<Node>>,
 }
 
 impl GitSource {
@@ -38,6 +42,8 @@ impl GitSource {
             is_bootstrap: [text(reference, "kind"), text(reference, "name")]
                 == ["GitRepository", "flux-system"].map(Some),
             digest: digest_of_all(["kind", "name"].into_iter().filter_map(|key| reference.get(key)).map(Node::digest)),
+            is_filtered: text(reference, "kind") == Some("GitRepository"),
+            ignore: declared.and_then(|it| set(it.body.get("spec")?, "ignore")).cloned().map(Box::new),
         }
     }
 
@@ -48,6 +54,8 @@ impl GitSource {
             reference: revision.and_then(scalar),
             is_bootstrap: false,
             digest: digest_of_all(source.get("repoURL").into_iter().chain(revision).map(Node::digest)),
+            is_filtered: false,
+            ignore: None,
         }
     }
 }

@@ -32,6 +32,10 @@ pub(super) fn apply<const N: usize>(repositories: [&mut Repository; N], sides: &
         .each_ref()
         .map(|it| HashMap::<_, _>::from_iter(it.entry_points.iter().map(|it| (it.place.clone(), it.digest))));
     let unseen = if let [old, new] = &sides[..] { unseen([old, new]) } else { Default::default() };
+    let woken = match (&repositories[..], &sides[..]) {
+        ([before, after], [old, new]) => moved_into_builds([before, after], [old, new]),
+        _ => BTreeSet::new(),
+    };
     for (at, (repository, side)) in repositories.into_iter().zip(sides).enumerate() {
         let (other, fates) = (&sides[N - 1 - at], fates(side));
         let moved = moved_into_kustomizations(other, &written[at]);
@@ -40,6 +44,7 @@ pub(super) fn apply<const N: usize>(repositories: [&mut Repository; N], sides: &
             |entry: &EntryPoint| entry.digest.is_some() && written[N - 1 - at].get(&entry.place) == Some(&entry.digest);
         let is_dormant = |entry: &EntryPoint| {
             other.built.contains(&*entry.place) && !moved.contains(&*entry.place) && (at == 0 || is_same(entry))
+                || woken.contains(&entry.place)
         };
         // A change could edit a file that is applied by itself, and hide that in a new overlay of it.
         let own_moves = moved_into_kustomizations(side, &written[N - 1 - at]);
@@ -76,6 +81,24 @@ fn moved_into_kustomizations<'a>(side: &'a Side, other: &HashMap<Arc<Path>, Opti
         job.uses.files.iter().filter(|it| job.place.parent().is_some_and(|folder| it.starts_with(folder)))
     });
     beside.map(PathBuf::as_path).collect()
+}
+
+/// The files that Flux or Argo CD passed over in its folder, and whose objects the change moves to where they are built.
+fn moved_into_builds([before, after]: [&Repository; 2], [old, new]: [&Side; 2]) -> BTreeSet<Arc<Path>> {
+    fn names(entry: &EntryPoint) -> impl Iterator<Item = (&str, &str)> {
+        entry.inputs().objects.iter().map(|object| (object.kind(), object.name()))
+    }
+    let built = after.entry_points.iter().filter(|it| new.built.contains(&*it.place));
+    let built = BTreeSet::from_iter(built.flat_map(|it| names(it)));
+    let left = BTreeSet::from_iter(after.files.iter().map(|file| file.place.as_path()));
+    let is_woken = |entry: &&Arc<EntryPoint>| {
+        !left.contains(&*entry.place)
+            && !entry.place.ends_with("*.tf")
+            && !old.claimed.contains(&*entry.place)
+            && names(entry).any(|name| built.contains(&name))
+            && old.finished.iter().any(|it| matches!(it.rendering, Rendering::Done(_)) && it.job.spans(&entry.place))
+    };
+    before.entry_points.iter().filter(is_woken).map(|entry| entry.place.clone()).collect()
 }
 
 fn fates(side: &Side) -> HashMap<ItemId, Fate> {

@@ -13,7 +13,7 @@ use super::remote::{self, Remote};
 use super::source::{Local, Outcome, Source, TREE_BYTES, refusal};
 use super::uses::Uses;
 use crate::downloads::{Tree, Unavailable};
-use crate::fields::{is_set, items, map, put, string, text, visit_mut};
+use crate::fields::{is_set, items, map, put, scalar, string, text, visit_mut};
 use crate::forms::kubernetes::is_object;
 use crate::forms::kustomize::{FILE_NAMES, is_remote};
 use crate::holes::Holes;
@@ -49,6 +49,7 @@ const WITH_FILES: &[&str] = &[
 const FILE_KEYS: &[&str] = &["env", "envs", "files", "path", "paths", "replacements", "targetfilepath"];
 /// Of kustomizations that list each other.
 const DEPTH: usize = 32;
+pub(super) const LOCAL_CONFIG: &str = "config.kubernetes.io/local-config";
 
 /// Gives the YAML of one of a kustomization's `helmCharts`, and the file that lists it.
 pub(super) type Inflate<'f> = dyn Fn(&Node, &Source, &Path, &mut Uses) -> Outcome<String> + 'f;
@@ -59,6 +60,8 @@ pub(super) struct Build {
     top: PathBuf,
     /// Whether it only lists files. Then kustomize is not needed.
     is_plain: bool,
+    /// Whether its files are applied without kustomize, as Argo CD applies a plain folder.
+    pub(super) is_verbatim: bool,
     manifests: Vec<Arc<[Node]>>,
     given: Given,
     /// The first thing that is wrong. The rest is still walked, to learn which files it would use.
@@ -82,6 +85,12 @@ pub(super) struct Gatherer<'a, 'b> {
 
 pub(super) fn kustomization_in(source: &Source, folder: &Path) -> Option<PathBuf> {
     FILE_NAMES.iter().map(|name| folder.join(name)).find(|path| source.is_file(path))
+}
+
+/// Whether kustomize keeps an object out of its output. Any value but `false` has that effect.
+pub(super) fn is_local_config(object: &Node) -> bool {
+    let own = object.at(&["metadata", "annotations"]).and_then(|all| all.entry(LOCAL_CONFIG));
+    own.is_some_and(|own| scalar(&own.value).as_deref() != Some("false"))
 }
 
 impl<'a> Gatherer<'a, '_> {
@@ -280,7 +289,8 @@ impl Build {
         let written = self.manifests.iter().flat_map(|documents| documents.iter()).filter(|it| it.value != Value::Null);
         let written = written.cloned().map(output::objects).collect::<Outcome<Vec<_>>>()?.concat();
         if self.is_plain {
-            return Ok(Output { objects: written, ..Output::default() });
+            let objects = written.into_iter().filter(|it| self.is_verbatim || !is_local_config(it)).collect();
+            return Ok(Output { objects, ..Output::default() });
         }
         let (written, span) = (Vec::from_iter(&written), places::first_line(span));
         let built = output::parse(&local.renderer()?.kustomize(&self.copy, &self.top)?)?;

@@ -65,6 +65,12 @@ impl Job {
         (&item.kind, &item.name, &item.place, variable_file.as_deref(), &self.title)
     }
 
+    /// Whether a file lies in the folder that it builds, used or not.
+    pub(super) fn spans(&self, place: &Path) -> bool {
+        self.folder.as_ref().is_some_and(|folder| place.starts_with(folder))
+            && crate::asides::may_speak_for(&self.declaration.item.place, place)
+    }
+
     pub(super) fn release(&self) -> Option<&Release> {
         if let Ok(Work::Release(release)) = &self.work { Some(release) } else { None }
     }

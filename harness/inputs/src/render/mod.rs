@@ -9,9 +9,11 @@ mod catalog;
 mod exercised;
 mod generators;
 mod job;
+mod left_out;
 mod merge;
 mod output;
 mod package;
+mod patterns;
 mod places;
 mod plan;
 mod release;
@@ -47,7 +49,7 @@ const MOST_BYTES: usize = 384 << 20;
 /// One side for `check`, and two for a change.
 pub(crate) fn render<const N: usize>(all: [(&mut Repository, &dyn Store, &LoadOptions); N]) {
     let locals = all.each_ref().map(|(_, store, options)| Local::new(*store, options));
-    let repositories = all.map(|(repository, ..)| repository);
+    let mut repositories = all.map(|(repository, ..)| repository);
     let entries = repositories.iter().flat_map(|repository| &repository.entry_points);
     let listings = entries.flat_map(|entry| entry.inputs().items_of(Item::LISTING));
     let target =
@@ -58,9 +60,14 @@ pub(crate) fn render<const N: usize>(all: [(&mut Repository, &dyn Store, &LoadOp
     while let Some(due) = next_round(&mut sides, &mut claimed) {
         run(&mut sides, due, &mut bytes);
     }
+    let doubts = match (&repositories[..], &sides[..]) {
+        ([before, after], [old, new]) => left_out::doubts([before, after], [old, new]),
+        _ => Default::default(),
+    };
     if sides.iter().any(|side| !side.finished.is_empty()) {
-        apply::apply(repositories, &sides);
+        apply::apply(repositories.each_mut().map(|it| &mut **it), &sides);
     }
+    repositories.into_iter().zip(doubts).for_each(|(repository, own)| repository.entry_points.extend(own));
 }
 
 /// `claimed` holds the files that a job of either side has used.

@@ -42,7 +42,9 @@ impl Package {
 
     fn add(&mut self, source: &Source, folder: &Path, into: &Path, uses: &mut Uses, depth: usize) -> Outcome<()> {
         let paths = source.under(folder)?;
-        paths.iter().for_each(|path| uses.file(source, path));
+        // A file that Flux ignores is still this chart's, and nothing to judge by itself.
+        let all = if let Source::Artifact(_) = source { &source.whole().under(folder)? } else { &paths };
+        all.iter().for_each(|path| uses.file(source, path));
         let mut bytes: usize = self.files.values().map(|bytes| bytes.len()).sum();
         for path in paths {
             let (within, content) = (into.join(path.strip_prefix(folder).unwrap_or(&path)), source.read(&path)?);

@@ -25,6 +25,8 @@ use crate::sniff;
 pub(super) const FLUX_KUSTOMIZATION: &str = "Kustomization.kustomize.toolkit.fluxcd.io";
 /// Argo CD's names for the cluster that it runs in.
 const IN_CLUSTER: [&str; 2] = ["https://kubernetes.default.svc", "in-cluster"];
+/// Argo CD passes over a file of a plain folder that has this anywhere.
+const SKIP_FILE: &str = "+argocd:skip-file-rendering";
 /// The fields that Flux and Argo CD take over into a kustomization under the same name.
 const TAKEN_OVER: &[&str] = &[
     "commonAnnotations",
@@ -147,6 +149,7 @@ impl<'a, 'b> Planner<'a, 'b> {
         let mut uses = Uses::default();
         let folder = located.as_ref().ok().and_then(|located| located.source.place(&located.path));
         uses.may_move = located.as_ref().is_ok_and(|located| !located.is_pinned);
+        uses.is_filtered = git.is_some_and(|git| git.is_filtered);
         uses.rest.extend(git.filter(|git| folder.is_some() && !git.is_bootstrap).map(|git| git.digest));
         let work = located.and_then(|located| {
             // Any file of the folder may have a part in what was not worked out.
@@ -210,13 +213,12 @@ impl<'a, 'b> Planner<'a, 'b> {
             let mut job = match located.filter(|located| !located.as_ref().is_ok_and(is_chart)) {
                 Some(located) => self.of_folder(declaration, located, Some(&git), |located, uses| {
                     is_as_declared(source, located)?;
-                    self.build(
-                        argo_kustomization(source, located, item)?,
-                        &located.source,
-                        &located.path,
-                        namespace,
-                        uses,
-                    )
+                    let top = argo_kustomization(source, located, item)?;
+                    let mut work = self.build(top, &located.source, &located.path, namespace, uses)?;
+                    if let Work::Build(build, _) = &mut work {
+                        build.is_verbatim = !is_kustomized(source, located);
+                    }
+                    Ok(work)
                 }),
                 None => {
                     let around = self.around();
@@ -290,9 +292,13 @@ fn is_as_declared(source: &Node, located: &Located) -> Outcome<()> {
     }
 }
 
-fn argo_kustomization(source: &Node, Located { source: files, path, .. }: &Located, item: &Item) -> Outcome<Node> {
-    let directory = set(source, "directory");
-    if directory.is_none() && kustomization_in(files, path).is_some() {
+fn is_kustomized(source: &Node, located: &Located) -> bool {
+    set(source, "directory").is_none() && kustomization_in(&located.source, &located.path).is_some()
+}
+
+fn argo_kustomization(source: &Node, located: &Located, item: &Item) -> Outcome<Node> {
+    let (Located { source: files, path, .. }, directory) = (located, set(source, "directory"));
+    if is_kustomized(source, located) {
         let mut top = listing(["."], item);
         for entry in source.get("kustomize").and_then(Node::as_map).unwrap_or_default() {
             match entry.key.as_str().unwrap_or_default() {
@@ -308,22 +314,33 @@ fn argo_kustomization(source: &Node, Located { source: files, path, .. }: &Locat
         return Ok(top);
     }
     let pattern = |key| {
-        let glob = directory.and_then(|it| set(it, key)).map(|it| Glob::new(it.as_str()?).ok());
+        let glob = directory.and_then(|it| set(it, key)).map(|it| argo_glob(it.as_str()?));
         glob.map(|glob| Ok(glob.ok_or_else(|| refusal(format!("its `{key}` is no pattern")))?.compile_matcher()))
             .transpose()
     };
     let (include, exclude) = (pattern("include")?, pattern("exclude")?);
+    let holds = |file: &Path, mark: &str| files.text(&path.join(file)).is_ok_and(|it| it.text().contains(mark));
+    let takes_any = directory.is_some_and(|it| is_true(it, "disableExtensionFilter"));
     let is_wanted = |path: &Path| {
-        has_extension(path, &["json", "jsonnet", "yaml", "yml"])
+        (has_extension(path, &["json", "jsonnet", "yaml", "yml"])
+            || takes_any && ["apiVersion", "kind", "metadata"].iter().all(|mark| holds(path, mark)))
             && (directory.is_some_and(|it| is_true(it, "recurse")) || path.iter().count() == 1)
             && include.as_ref().is_none_or(|glob| glob.is_match(path))
             && !exclude.as_ref().is_some_and(|glob| glob.is_match(path))
+            && !holds(path, SKIP_FILE)
     };
     if files.under(path)?.iter().any(|it| has_extension(it, &["jsonnet"]) && it.strip_prefix(path).is_ok_and(is_wanted))
     {
         return Err(refusal("Jsonnet makes its objects"));
     }
     Ok(listing(manifests(files, path, is_wanted)?, item))
+}
+
+/// To Argo CD `**` is the same as `*`, so `**/a.yaml` does not fit an `a.yaml` that lies in no folder.
+fn argo_glob(pattern: &str) -> Option<Glob> {
+    let mut letters = Vec::from_iter(pattern.chars());
+    letters.dedup_by(|next, last| [*next, *last] == ['*'; 2]);
+    Glob::new(&String::from_iter(letters)).ok()
 }
 
 /// From `[NAME=]IMAGE[:TAG][@DIGEST]`.

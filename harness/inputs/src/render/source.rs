@@ -1,11 +1,13 @@
 //! The files that a render may use: those of one side, or those of a downloaded package.
 
 use std::collections::HashMap;
+use std::io::ErrorKind;
 use std::path::{Component, Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use seatrial_source::{Digest, File, Node, fold, parse_yaml};
 
+use super::patterns::{self, Pattern, SOURCEIGNORE};
 use crate::chart::GitSource;
 use crate::decode::{self, FILE_BYTES, cause};
 use crate::downloads::{Downloads, Tree, Unavailable};
@@ -31,6 +33,8 @@ pub(super) struct Local<'a> {
     pub(super) options: &'a LoadOptions,
     /// A base is parsed once, however many overlays list it.
     parsed: Mutex<HashMap<PathBuf, Outcome<Arc<[Node]>>>>,
+    /// The `.sourceignore` of each folder that was asked about.
+    patterns: Mutex<HashMap<PathBuf, Outcome<Arc<[Pattern]>>>>,
 }
 
 #[derive(Clone)]
@@ -38,6 +42,30 @@ pub(super) enum Source<'a> {
     Local(&'a Local<'a>),
     /// With the address that it came from.
     Package(Arc<Tree>, String),
+    Artifact(Arc<Artifact<'a>>),
+}
+
+/// What Flux keeps of a git repository.
+pub(super) struct Artifact<'a> {
+    whole: Source<'a>,
+    root: PathBuf,
+    /// Those of `spec.ignore`, which outrank every `.sourceignore`.
+    patterns: Vec<Pattern>,
+}
+
+impl Artifact<'_> {
+    fn lacks(&self, file: &Path) -> Outcome<bool> {
+        let own = file.strip_prefix(&self.root).ok().and_then(|within| patterns::leave_out(&self.patterns, within));
+        own.map_or_else(|| self.whole.is_ignored(&self.root, file), Ok)
+    }
+
+    /// The source to read a file from.
+    fn holding(&self, file: &Path) -> Outcome<&Source<'_>> {
+        match self.lacks(file)? {
+            true => Err(refusal(format!("Flux ignores `{}`, by `{SOURCEIGNORE}` or `ignore`", self.whole.shown(file)))),
+            false => Ok(&self.whole),
+        }
+    }
 }
 
 /// A path in a git repository, and whether that is all that its address can ever give.
@@ -47,9 +75,21 @@ pub(super) struct Located<'a> {
     pub(super) is_pinned: bool,
 }
 
+impl Located<'_> {
+    /// Without the files that Flux ignores.
+    fn filtered(self, git: &GitSource, root: PathBuf) -> Outcome<Self> {
+        if !git.is_filtered {
+            return Ok(self);
+        }
+        let text = git.ignore.as_ref().map_or(Some(""), |it| it.as_str());
+        let patterns = patterns::parse(text.ok_or_else(|| refusal("the `ignore` of its source is not known"))?.lines());
+        Ok(Self { source: Source::Artifact(Arc::new(Artifact { whole: self.source, root, patterns })), ..self })
+    }
+}
+
 impl<'a> Local<'a> {
     pub(super) fn new(store: &'a dyn Store, options: &'a LoadOptions) -> Self {
-        Self { store, options, parsed: Mutex::default() }
+        Self { store, options, parsed: Mutex::default(), patterns: Mutex::default() }
     }
 
     pub(super) fn downloads(&self) -> Outcome<&'a dyn Downloads> {
@@ -76,14 +116,14 @@ impl<'a> Local<'a> {
             let mut inner = Vec::from_iter(folder.ancestors().filter(|it| it.starts_with(&base)).map(Path::to_owned));
             inner.reverse();
             let outer = (1..=LEVELS_UP).map(|levels| base.join("../".repeat(levels)));
-            let mut paths = inner.into_iter().chain(outer).map(|root| fold(&root.join(&path)));
-            if let Some(path) = paths.find(|path| source.is_folder(path) || source.is_file(path)) {
-                return Ok(Located { source, path, is_pinned: true });
+            let mut paths = inner.into_iter().chain(outer).map(|root| (fold(&root), fold(&root.join(&path))));
+            if let Some((root, path)) = paths.find(|(_, path)| source.is_folder(path) || source.is_file(path)) {
+                return Located { source, path, is_pinned: true }.filtered(git, root);
             }
         }
         let absent = || refusal(format!("the repository has no `{written}`"));
         let url = git.url.as_deref().filter(|_| !git.is_bootstrap).ok_or_else(absent)?;
-        self.download(url, git.reference.as_deref(), path)
+        self.download(url, git.reference.as_deref(), path)?.filtered(git, PathBuf::new())
     }
 
     pub(super) fn download(&self, url: &str, reference: Option<&str>, path: PathBuf) -> Outcome<Located<'a>> {
@@ -94,8 +134,42 @@ impl<'a> Local<'a> {
 }
 
 impl Source<'_> {
+    /// With the files that Flux ignores.
+    pub(super) fn whole(&self) -> &Self {
+        if let Self::Artifact(artifact) = self { &artifact.whole } else { self }
+    }
+
+    /// The patterns of a folder's own `.sourceignore`.
+    pub(super) fn sourceignore(&self, folder: &Path) -> Outcome<Arc<[Pattern]>> {
+        let file = folder.join(SOURCEIGNORE);
+        let read = || Ok(patterns::parse(String::from_utf8_lossy(&self.whole().read(&file)?).lines()).into());
+        let Self::Local(Local { store, patterns, .. }) = self.whole() else {
+            return if self.whole().is_file(&file) { read() } else { Ok([].into()) };
+        };
+        let mut known = patterns.lock().unwrap_or_else(PoisonError::into_inner);
+        let own = known.entry(folder.to_owned()).or_insert_with(|| {
+            match store.confine(&file).and_then(|()| store.bytes(&file, 1)).map_err(|error| error.kind()) {
+                Err(ErrorKind::NotFound | ErrorKind::NotADirectory) => Ok([].into()),
+                _ => read(),
+            }
+        });
+        own.clone()
+    }
+
+    /// Whether the `.sourceignore` files from `root` down leave a file out. A deeper one outranks those above it.
+    pub(super) fn is_ignored(&self, root: &Path, file: &Path) -> Outcome<bool> {
+        for folder in file.ancestors().skip(1).take_while(|folder| folder.starts_with(root)) {
+            let within = file.strip_prefix(folder).unwrap_or(file);
+            if let Some(is_ignored) = patterns::leave_out(&self.sourceignore(folder)?, within) {
+                return Ok(is_ignored);
+            }
+        }
+        Ok(false)
+    }
+
     pub(super) fn read(&self, path: &Path) -> Outcome<Arc<[u8]>> {
         let why = match self {
+            Self::Artifact(artifact) => return artifact.holding(path)?.read(path),
             Self::Package(files, _) => match files.get(path) {
                 Some(bytes) => return Ok(bytes.clone()),
                 None => "it does not exist".to_owned(),
@@ -116,6 +190,8 @@ impl Source<'_> {
 
     pub(super) fn is_file(&self, path: &Path) -> bool {
         match self {
+            // If that cannot be told, reading it says why.
+            Self::Artifact(artifact) => artifact.whole.is_file(path) && !artifact.lacks(path).unwrap_or_default(),
             Self::Package(files, _) => files.contains_key(path),
             Self::Local(Local { store, .. }) => store.confine(path).and_then(|()| store.bytes(path, 1)).is_ok(),
         }
@@ -123,6 +199,7 @@ impl Source<'_> {
 
     pub(super) fn is_folder(&self, path: &Path) -> bool {
         match self {
+            Self::Artifact(artifact) => artifact.whole.is_folder(path),
             Self::Package(files, _) => files.keys().any(|own| own != path && own.starts_with(path)),
             Self::Local(Local { store, .. }) => store.confine(path).and_then(|()| store.file_names(path)).is_ok(),
         }
@@ -130,6 +207,9 @@ impl Source<'_> {
 
     /// Whether its folder has something of this name, which may be a link that is not followed.
     pub(super) fn is_listed(&self, path: &Path) -> bool {
+        if let Self::Artifact(artifact) = self {
+            return artifact.whole.is_listed(path) && !artifact.lacks(path).unwrap_or_default();
+        }
         let Self::Local(Local { store, .. }) = self else { return self.is_file(path) };
         let names = store.file_names(path.parent().unwrap_or(path)).unwrap_or_default();
         names.iter().any(|name| path.ends_with(name))
@@ -140,6 +220,10 @@ impl Source<'_> {
         let store = match self {
             Self::Package(files, _) => return Ok(files.keys().filter(|it| it.starts_with(folder)).cloned().collect()),
             Self::Local(local) => local.store,
+            Self::Artifact(artifact) => {
+                let kept = |path: PathBuf| artifact.lacks(&path).map(|lacks| (!lacks).then_some(path)).transpose();
+                return artifact.whole.under(folder)?.into_iter().filter_map(kept).collect();
+            }
         };
         let unread = |path: &Path, why: &str| refusal(format!("`{}` cannot be read: {why}", self.shown(path)));
         let start = if folder == Path::new("") { Path::new(".") } else { folder };
@@ -154,7 +238,7 @@ impl Source<'_> {
 
     /// The place of a file of the user's.
     pub(super) fn place(&self, path: &Path) -> Option<PathBuf> {
-        if let Self::Local(local) = self { Some(local.options.place(path)) } else { None }
+        if let Self::Local(local) = self.whole() { Some(local.options.place(path)) } else { None }
     }
 
     fn shown(&self, path: &Path) -> String {
@@ -164,6 +248,7 @@ impl Source<'_> {
     /// Where its copy lies. Both sides of a change give it the same path, which leads nowhere else.
     pub(super) fn copy(&self, path: &Path) -> PathBuf {
         let top = match self {
+            Self::Artifact(artifact) => return artifact.whole.copy(path),
             Self::Local(_) => "files".to_owned(),
             Self::Package(_, address) => Digest::of([address]).to_string(),
         };
@@ -176,14 +261,17 @@ impl Source<'_> {
     /// Only the user's files are named, or ever quoted.
     pub(super) fn text(&self, path: &Path) -> Outcome<File> {
         let decode::Decoded { text, fault } = decode::text(self.read(path)?.to_vec());
-        match self {
+        match self.whole() {
             _ if fault.is_some() => Err(refusal(format!("`{}` is not text", self.shown(path)))),
             Self::Local(Local { store, .. }) => Ok(conceal::file(store.name(path), &store.identity(path), text)),
-            Self::Package(..) => Ok(File::secret("", text)),
+            _ => Ok(File::secret("", text)),
         }
     }
 
     pub(super) fn documents(&self, path: &Path) -> Outcome<Arc<[Node]>> {
+        if let Self::Artifact(artifact) = self {
+            return artifact.holding(path)?.documents(path);
+        }
         let parse = || {
             let file = self.text(path)?;
             let documents = self.parse(&file, path)?;

@@ -12,6 +12,8 @@ use crate::item::ItemId;
 pub(super) struct Uses {
     /// By their places.
     pub(super) files: BTreeSet<PathBuf>,
+    /// Whether they were chosen under `.sourceignore`.
+    pub(super) is_filtered: bool,
     /// The objects that say where a chart is.
     pub(super) sources: Vec<ItemId>,
     /// Of what still has to stay the same, such as the cluster that the objects go to.
@@ -25,10 +27,12 @@ pub(super) struct Uses {
 impl Uses {
     pub(super) fn file(&mut self, source: &Source, path: &Path) {
         self.files.extend(source.place(path));
+        self.is_filtered |= matches!(source, Source::Artifact(_));
     }
 
     pub(super) fn extend(&mut self, other: Self) {
         self.files.extend(other.files);
+        self.is_filtered |= other.is_filtered;
         self.sources.extend(other.sources);
         self.rest.extend(other.rest);
         self.may_move |= other.may_move;
