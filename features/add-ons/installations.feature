@@ -35,9 +35,18 @@ Feature: An add-on is found with its role, and judged under it
       Given the files have "v9.0.0" in place of "v1.19.0"
       Then checking the files cannot tell: release 9.0.0 is not in its profile
 
-    Scenario: AWS keeps its own policy in step with an add-on that is not pinned
+    Scenario: AWS's own policy says nothing of a release that is not pinned
       Given the files have "" in place of 'addon_version = "v1.19.0-eksbuild.1"'
-      Then checking the files warns: its release is not known
+      Then checking the files cannot tell: its release is not known
+
+    Scenario: that doubt does not block a change that leaves the add-on alone
+      Given the files have "" in place of 'addon_version = "v1.19.0-eksbuild.1"'
+      And the file "bucket.tf":
+        """
+        resource "aws_s3_bucket" "logs" { force_destroy = false }
+        """
+      When the change replaces "force_destroy = false" with "force_destroy = true"
+      Then the gate passes
 
   Rule: an add-on's own association gives it a role
 

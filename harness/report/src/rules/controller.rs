@@ -233,8 +233,7 @@ pub(super) const RULES: &[Rule] = &[
         id: "which-release",
         severity: Severity::Unknown,
         meaning: "The controller is installed or has workloads, and its release is not known. Its chart may be \
-            unpinned, or lie in a module that was not read. It is a warning for an EKS add-on whose newest known \
-            release works under a policy that AWS manages.",
+            unpinned, or lie in a module that was not read. An EKS add-on may have no `addon_version`.",
         remedy: "Pin the chart's version, add the Deployment to the inputs, or pass `--controller lbc@2.13.4`.",
     },
     Rule {

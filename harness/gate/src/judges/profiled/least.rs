@@ -17,9 +17,8 @@ pub(crate) fn least(profile: &Profile, inputs: &Inputs, options: &ControllerOpti
     let staged = Staged::new(find::only(profile, inputs, options)?, inputs, options)?;
     let (asks, mut statements) = (staged.asks(), Statements::default());
     asks.iter().filter(|ask| ask.role.is_none()).for_each(|ask| statements.allow(ask));
-    let mut findings = Vec::from_iter(
-        release::doubt(&staged.installation, false).into_iter().chain(staged.installation.vague.clone()),
-    );
+    let mut findings =
+        Vec::from_iter(release::doubt(&staged.installation).into_iter().chain(staged.installation.vague.clone()));
     if asks.iter().any(|ask| ask.role.is_some()) {
         let message = "it goes on to assume another role, whose own policy is not printed";
         findings.push(Finding::new("iam-undecided", Severity::Unknown, message));

@@ -115,13 +115,13 @@ impl<'a> Staged<'a> {
                     finding.severity = Severity::Warning;
                     finding
                 }));
-                findings.extend(installation.release.and(release::doubt(installation, false)));
+                findings.extend(installation.release.and(release::doubt(installation)));
                 return Ok(true);
             }
             link => {
                 let missing = link.as_ref().err().and_then(Option::as_deref).cloned();
                 findings.push(missing.unwrap_or_else(|| no_policy(installation)));
-                findings.extend(release::doubt(installation, false));
+                findings.extend(release::doubt(installation));
                 return Ok(false);
             }
         };
@@ -155,11 +155,7 @@ impl<'a> Staged<'a> {
             soften(&mut elsewhere, "the files do not give its region");
             soften(&mut denied, "this is so in the partition `aws`");
         }
-        let is_aws_own = |policy: &seatrial_inputs::NamedPolicy| policy.managed().is_some() && pod.resembles(policy);
-        let is_kept_in_step = installation.is_add_on
-            && verdicts.policies.iter().any(is_aws_own)
-            && denied.iter().all(|it| it.severity < Severity::Unknown);
-        let doubt = release::doubt(installation, is_kept_in_step);
+        let doubt = release::doubt(installation);
         if doubt.is_some() {
             soften(&mut denied, &format!("this is so for release {}", installation.played_as()));
         }

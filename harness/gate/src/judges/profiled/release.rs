@@ -8,13 +8,14 @@ pub(super) fn name_it(installation: &Installation) -> String {
     format!("pin it, or name it as in `--controller {}@{}`", installation.name(), installation.played_as())
 }
 
-/// With `is_kept_in_step`, AWS picks both the release and the policy, and neither lacks anything today.
-pub(super) fn doubt(installation: &Installation, is_kept_in_step: bool) -> Option<Finding> {
+pub(super) fn doubt(installation: &Installation) -> Option<Finding> {
     let played = installation.played_as();
     let Some(release) = installation.release else {
-        let severity = if is_kept_in_step { Severity::Warning } else { Severity::Unknown };
-        let finding =
-            Finding::new("which-release", severity, format!("its release is not known, and was played as {played}"));
+        let finding = Finding::new(
+            "which-release",
+            Severity::Unknown,
+            format!("its release is not known, and was played as {played}"),
+        );
         let finding = installation.place.iter().fold(finding, |finding, (span, why)| finding.at(span, why));
         return Some(finding.help(name_it(installation)));
     };

@@ -26,8 +26,7 @@ pub(crate) fn trace(
     let first = states.first().unwrap_or(&empty);
     let staged = Staged::new(find::only(profile, first, options)?, first, options)?;
     let Staged { installation, place, link, .. } = &staged;
-    let mut findings =
-        Vec::from_iter(release::doubt(installation, false).into_iter().chain(installation.vague.clone()));
+    let mut findings = Vec::from_iter(release::doubt(installation).into_iter().chain(installation.vague.clone()));
     findings.extend(link.as_ref().err().and_then(Option::as_deref).cloned());
     let (mut steps, mut last) = (Vec::new(), None::<Vec<Ask>>);
     for inputs in states {
