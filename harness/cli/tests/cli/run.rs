@@ -2,7 +2,7 @@
 
 use rstest::rstest;
 
-use crate::support::{Project, command, finish};
+use crate::support::{Project, command, finish, root};
 
 const POLICY: &str = r#"{"Statement": {"Effect": "Allow", "Action": "s3:GetObject", "Resource": "*"}}"#;
 
@@ -45,6 +45,30 @@ fn an_exported_suite_runs_and_is_never_overwritten() {
 #[case::unknown_back_end(HOLDS, &["--aws", "nonesuch"], 2, "nonesuch")]
 fn own_features(#[case] then: &str, #[case] args: &[&str], #[case] code: i32, #[case] says: &str) {
     project(then).seatrial(&[&["run", "features"], args].concat()).exits(code).says(says);
+}
+
+const NO_DENIAL: &str = "Then the denied actions are: none";
+
+#[rstest]
+#[case::no_denial("true", NO_DENIAL, 3)]
+#[case::switched_off("false", NO_DENIAL, 0)]
+#[case::not_called("true", r#"Then the controller does not call "ec2:DeleteSecurityGroup""#, 3)]
+#[case::may_be_called("true", r#"Then the controller calls "ec2:DeleteSecurityGroup""#, 3)]
+#[case::reconciled("true", r#"Then the Ingress "shop/web" reports SuccessfullyReconciled"#, 3)]
+#[case::surely_called("true", r#"Then the controller calls "ec2:CreateSecurityGroup""#, 0)]
+#[case::surely_written("true", "Then the controller's writes are: none", 1)]
+#[case::undone("true", &format!("And I delete the Ingress \"shop/web\"\n{NO_DENIAL}"), 3)]
+#[case::long_gone("true", &format!("And I delete the Ingress \"shop/web\"\nAnd the controller restarts\n{NO_DENIAL}"), 0)]
+fn calls_that_are_not_modelled_leave_a_step_undecided(#[case] value: &str, #[case] then: &str, #[case] code: i32) {
+    let feature = format!(
+        "Feature: f\nScenario: s\nGiven load balancer controller 2.13.4 runs with the policy \"p.json\"\n\
+         When I apply \"web.yaml\" with the annotation \"enable-frontend-nlb={value}\"\n{then}\n"
+    );
+    let fixture = |name| std::fs::read_to_string(root().join("fixtures").join(name)).unwrap_or_default();
+    let [policy, ingress] = ["policies/for-2.13.json", "manifests/public-ingress.yaml"].map(fixture);
+    let project = Project::new(&[("a.feature", &feature), ("p.json", &policy), ("web.yaml", &ingress)]);
+    let ran = project.seatrial(&["run", "a.feature"]).exits(code);
+    assert_eq!(ran.stdout.contains("enable-frontend-nlb` is not modelled"), code == 3, "{ran}");
 }
 
 #[test]

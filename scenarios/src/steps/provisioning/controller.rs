@@ -129,7 +129,10 @@ pub(crate) async fn settle(world: &mut World) -> StepResult {
     let (controller, guard) = world.provisioning.controller.running.insert(running);
     guard.set_policies(Some(Policies::new(policies)));
     controller.settle().await?;
+    let remarks = controller.take_remarks();
     (world.provisioning.record, world.provisioning.has_run) = (guard.take_record(), true);
     world.backends.log(&world.provisioning.record);
+    let (settings, cluster) = (settings(world).await?, world.backends.cluster().await?);
+    world.provisioning.unmodelled.update(&settings, &*cluster, remarks).await?;
     objects::read_events(world).await
 }

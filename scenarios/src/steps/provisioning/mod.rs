@@ -10,6 +10,7 @@ mod commands;
 mod controller;
 mod objects;
 mod role;
+mod unmodelled;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -37,6 +38,7 @@ pub(crate) struct State {
     /// The calls and the events since the last change.
     record: Vec<Recorded>,
     events: Vec<objects::Reported>,
+    unmodelled: unmodelled::Unmodelled,
     /// The UID and version of each event that was read before.
     seen_events: BTreeSet<String>,
     commands: commands::State,

@@ -231,7 +231,9 @@ async fn reports_saying(world: &mut World, of: String, object: String, reason: S
         get(world, &of, &object).await?;
     }
     let events = world.provisioning.events.iter().filter(|event| event.kind == of && event.object == object);
-    expect_event(events, &reason, &text)
+    expect_event(events, &reason, &text)?;
+    // A call that was not made may be the one that is denied.
+    if reason == "SuccessfullyReconciled" { world.provisioning.unmodelled.rule_out() } else { Ok(()) }
 }
 
 /// The controller chooses their names.
