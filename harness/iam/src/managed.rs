@@ -2,8 +2,10 @@
 
 use std::collections::HashMap;
 use std::fmt;
+use std::io::{BufRead, BufReader};
 use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
+use flate2::bufread::GzDecoder;
 use seatrial_source::{File, Partition, Span};
 
 use crate::catalog::unpack;
@@ -16,13 +18,15 @@ static OPENED: LazyLock<Mutex<HashMap<String, ManagedPolicy>>> = LazyLock::new(M
 const OWNER: &str = ":iam::aws:policy";
 
 struct Table {
-    source: String,
-    rows: HashMap<String, Row>,
+    /// The source, and then a line for each policy, by name.
+    index: String,
+    members: &'static [u8],
 }
 
 struct Row {
-    path: String,
-    version: String,
+    name: &'static str,
+    path: &'static str,
+    version: &'static str,
     packed: &'static [u8],
     line: usize,
 }
@@ -30,14 +34,23 @@ struct Row {
 impl Table {
     fn new(bytes: &'static [u8]) -> Self {
         let (index, members) = unpack(bytes);
-        let mut lines = index.lines();
-        let source = lines.next().unwrap_or_default().to_owned();
-        let row = |line: &str| {
-            let [name, path, version, offset, line] = Vec::from_iter(line.split(' '))[..] else { return None };
-            let (packed, line) = (members.get(offset.parse().ok()?..)?, line.parse().ok()?);
-            Some((name.to_owned(), Row { path: path.to_owned(), version: version.to_owned(), packed, line }))
-        };
-        Self { source, rows: lines.filter_map(row).collect() }
+        Self { index, members }
+    }
+}
+
+impl Row {
+    fn find(name: &str) -> Option<Self> {
+        static LINES: LazyLock<Vec<&str>> = LazyLock::new(|| TABLE.index.lines().skip(1).collect());
+        Self::read(LINES[LINES.binary_search_by(|line| line.split(' ').next().cmp(&Some(name))).ok()?])
+    }
+
+    fn read(line: &'static str) -> Option<Self> {
+        let [name, path, version, offset, line] = Vec::from_iter(line.split(' '))[..] else { return None };
+        Some(Self { name, path, version, packed: TABLE.members.get(offset.parse().ok()?..)?, line: line.parse().ok()? })
+    }
+
+    fn text(&self) -> Option<String> {
+        BufReader::new(GzDecoder::new(self.packed)).lines().nth(self.line)?.ok()
     }
 }
 
@@ -57,21 +70,21 @@ impl ManagedPolicy {
     pub fn find(arn: &str) -> Option<Self> {
         let (partition, rest) = arn.strip_prefix("arn:")?.split_once(OWNER)?;
         let (path, name) = rest.split_at(rest.rfind('/')? + 1);
-        let row = TABLE.rows.get(name).filter(|row| row.path == path && Partition::exists(partition))?;
+        let row = Row::find(name).filter(|row| row.path == path && Partition::exists(partition))?;
         let mut opened = OPENED.lock().unwrap_or_else(PoisonError::into_inner);
         if !opened.contains_key(arn) {
             // The table has the commercial texts. Left so, they would match no resource of another partition.
-            let text = unpack(row.packed).0.lines().nth(row.line)?.replace("arn:aws:", &format!("arn:{partition}:"));
+            let text = row.text()?.replace("arn:aws:", &format!("arn:{partition}:"));
             // The text is one long line, which no report should quote.
             let file = File::secret(format!("{arn} {}", row.version), text);
-            opened.insert(arn.to_owned(), Self(Arc::new(Text { arn: arn.to_owned(), version: &row.version, file })));
+            opened.insert(arn.to_owned(), Self(Arc::new(Text { arn: arn.to_owned(), version: row.version, file })));
         }
         opened.get(arn).cloned()
     }
 
     /// The ARN of the policy with this name, which no other of AWS's has.
     pub fn arn_of(name: &str, partition: &str) -> Option<String> {
-        TABLE.rows.get(name).map(|row| format!("arn:{partition}{OWNER}{}{name}", row.path))
+        Row::find(name).map(|row| format!("arn:{partition}{OWNER}{}{}", row.path, row.name))
     }
 
     /// The policy in whose text a place lies.
@@ -81,7 +94,7 @@ impl ManagedPolicy {
 
     /// The package that the table was made from, and its version.
     pub fn source() -> &'static str {
-        &TABLE.source
+        TABLE.index.lines().next().unwrap_or_default()
     }
 
     pub fn arn(&self) -> &str {
@@ -119,8 +132,10 @@ mod tests {
     #[test]
     fn every_managed_policy_of_the_table_parses() {
         let mut blocks = HashMap::new();
-        assert!(TABLE.rows.len() > 1_600);
-        for (name, row) in &TABLE.rows {
+        assert!(TABLE.index.lines().count() > 1_600);
+        for line in TABLE.index.lines().skip(1) {
+            let name = Row::read(line).unwrap().name;
+            let row = Row::find(name).unwrap();
             let block = blocks.entry(row.packed.len()).or_insert_with(|| unpack(row.packed).0);
             let parsed = Policy::from_json(name, block.lines().nth(row.line).unwrap(), PolicyKind::Identity);
             assert!(parsed.is_ok(), "{name}: {parsed:?}");

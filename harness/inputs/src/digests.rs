@@ -1,6 +1,6 @@
 //! Digests of what an item means, without what only describes it.
 
-use seatrial_source::{Digest, Digester, Node, Value};
+use seatrial_source::{Digest, Digester, Entry, Node, Value};
 
 use crate::shape::{Scan, is_description};
 
@@ -17,7 +17,14 @@ pub(crate) fn whole(body: &Node) -> Option<Digest> {
 }
 
 pub(crate) fn enforced_labels(body: &Node) -> Option<Digest> {
-    digest_of(Scan::of(body).fields.into_iter().filter(|(path, _)| path.contains("labels.")).collect())
+    let fields = if has_labels(body) { Scan::of(body).fields } else { Vec::new() };
+    digest_of(fields.into_iter().filter(|(path, _)| path.contains("labels.")).collect())
+}
+
+/// Most bodies have none, and this walk is far cheaper than a scan.
+fn has_labels(node: &Node) -> bool {
+    let in_entry = |it: &Entry| it.key.as_str().is_some_and(|key| key.contains("labels")) || has_labels(&it.value);
+    node.as_map().into_iter().flatten().any(in_entry) || node.as_list().into_iter().flatten().any(has_labels)
 }
 
 /// A nested block is a list of one.

@@ -236,9 +236,9 @@ const SCHEDULING: &[&str] = &[
 ];
 
 fn fits(pattern: &str, text: &str) -> bool {
-    match (pattern.strip_prefix('*'), pattern.strip_suffix('*')) {
-        (Some(end), _) => text.ends_with(end),
-        (_, Some(start)) => text.starts_with(start),
+    match pattern.as_bytes() {
+        [b'*', end @ ..] => text.as_bytes().ends_with(end),
+        [start @ .., b'*'] => text.as_bytes().starts_with(start),
         _ => pattern == text,
     }
 }

@@ -1,5 +1,9 @@
 //! What a kind's name, or a field's key and value, say of whether it bears on access.
 
+use std::borrow::Cow;
+use std::sync::LazyLock;
+
+use aho_corasick::AhoCorasick;
 use seatrial_source::{Node, Part, Value};
 
 use crate::document::is_policy;
@@ -211,22 +215,32 @@ const DESCRIPTIONS: &[&str] = &[
 ];
 
 /// The words of `snake_case`, `kebab-case` or `CamelCase`, in lower case.
-fn words(name: &str) -> Vec<String> {
-    let letters: Vec<char> = name.chars().collect();
-    let mut words = vec![String::new()];
-    for (at, letter) in letters.iter().enumerate() {
-        let follows_lower = at > 0 && letters[at - 1].is_lowercase();
-        // `IAMPolicy` is two words, and `CIDRs` is one.
-        let starts_word = letters.get(at + 1..at + 3).is_some_and(|next| next.iter().all(|it| it.is_lowercase()));
-        if !letter.is_alphanumeric() || letter.is_uppercase() && (follows_lower || starts_word) {
-            words.push(String::new());
+fn words(name: &str) -> Vec<Cow<'_, str>> {
+    let mut words = Vec::new();
+    for run in name.split(|letter: char| !letter.is_alphanumeric()).filter(|run| !run.is_empty()) {
+        if run.bytes().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit()) {
+            words.push(run.into());
+            continue;
         }
-        if let Some(word) = words.last_mut().filter(|_| letter.is_alphanumeric()) {
-            word.extend(letter.to_lowercase());
+        let lower = |word: &str| word.chars().flat_map(char::to_lowercase).collect::<String>().into();
+        let (mut start, mut follows_lower) = (0, false);
+        for (at, letter) in run.char_indices() {
+            // `IAMPolicy` is two words, and `CIDRs` is one.
+            let starts_word = || run[at..].chars().skip(1).take(2).filter(|it| it.is_lowercase()).count() == 2;
+            if at > 0 && letter.is_uppercase() && (follows_lower || starts_word()) {
+                words.push(lower(&run[start..at]));
+                start = at;
+            }
+            follows_lower = letter.is_lowercase();
         }
+        words.push(lower(&run[start..]));
     }
-    words.retain(|word| !word.is_empty());
     words
+}
+
+fn has_key_phrase(joined: &str) -> bool {
+    static PHRASES: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| AhoCorasick::new(KEY_PHRASES).ok());
+    PHRASES.as_ref().is_none_or(|phrases| phrases.is_match(joined))
 }
 
 pub(crate) fn name_bears_on_access(kind: &str) -> bool {
@@ -234,7 +248,7 @@ pub(crate) fn name_bears_on_access(kind: &str) -> bool {
     if kind.ends_with("_deploy_key") {
         return true;
     }
-    let has = |list: &[&str], word: &String| list.contains(&word.as_str());
+    let has = |list: &[&str], word: &str| list.contains(&word);
     let is_other_policy = words.iter().any(|word| has(OTHER_POLICIES, word));
     words.iter().any(|word| has(KIND_WORDS, word) && !(is_other_policy && word.starts_with("polic")))
 }
@@ -245,8 +259,7 @@ pub(crate) fn path_bears_on_access(path: &str) -> bool {
     if words.concat().contains("securitycontext") {
         return true;
     }
-    words.iter().any(|word| KEY_WORDS.contains(&word.as_str()))
-        || KEY_PHRASES.iter().any(|it| words.concat().contains(it))
+    words.iter().any(|word| KEY_WORDS.contains(&word.as_ref())) || has_key_phrase(&words.concat())
 }
 
 pub(crate) fn is_description(key: &str) -> bool {
@@ -293,7 +306,7 @@ impl<'a> Scan<'a> {
                 let (mut targets, mut is_about_access) = (Vec::new(), false);
                 for entry in entries.iter().filter(|entry| entry.value.value != Value::Null) {
                     let key = entry.key.as_str().unwrap_or_default();
-                    let path = if path.is_empty() { key.to_owned() } else { format!("{path}.{key}") };
+                    let path = if path.is_empty() { key.to_owned() } else { [path, ".", key].concat() };
                     if self.is_covered.is_some_and(|is_covered| is_covered(&path)) {
                         continue;
                     }
@@ -332,11 +345,11 @@ impl<'a> Scan<'a> {
     }
 }
 
-fn names_target(words: &[String], value: &Node) -> bool {
+fn names_target(words: &[Cow<str>], value: &Node) -> bool {
     let is_scalar = value.as_map().is_none() && value.as_list().is_none();
     is_scalar
-        && words.last().is_some_and(|last| TARGETS.contains(&last.as_str()))
-        && !words.iter().any(|word| MAKE_UP.contains(&word.as_str()))
+        && words.last().is_some_and(|last| TARGETS.contains(&last.as_ref()))
+        && !words.iter().any(|word| MAKE_UP.contains(&word.as_ref()))
 }
 
 fn holds_access(scalar: &Node) -> bool {
@@ -345,16 +358,16 @@ fn holds_access(scalar: &Node) -> bool {
     !scan.fields.is_empty()
 }
 
-fn key_bears_on_access(words: &[String], joined: &str, value: &Node) -> bool {
+fn key_bears_on_access(words: &[Cow<str>], joined: &str, value: &Node) -> bool {
     // `imagePullPolicy: Always` and `restart_policy { … }` are settings.
     let may_be_policy = || {
         let is_document = |it: &Node| it.as_unknown().is_some() || is_policy(it) || it.as_str().is_some_and(is_arn);
         value.as_list().map_or_else(|| is_document(value), |all| all.iter().any(is_document)) || is_policy(value)
     };
-    words.iter().any(|word| KEY_WORDS.contains(&word.as_str()))
-        || KEY_PHRASES.iter().any(|phrase| joined.contains(phrase))
+    words.iter().any(|word| KEY_WORDS.contains(&word.as_ref()))
+        || has_key_phrase(joined)
         || joined.contains("polic")
-            && !words.iter().any(|word| OTHER_POLICIES.contains(&word.as_str()))
+            && !words.iter().any(|word| OTHER_POLICIES.contains(&word.as_ref()))
             && may_be_policy()
         || names_boot_script(joined) && value.as_str() != Some("")
         || joined == "statement"

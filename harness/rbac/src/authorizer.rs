@@ -308,12 +308,14 @@ fn expected_namespace<'a>(nodes: &[&'a Node]) -> Option<&'a str> {
 /// A fresh cluster. Each version is read once, when it is first asked for.
 pub(crate) fn fresh(version: Version) -> &'static Authorizer {
     static CLUSTERS: [OnceLock<Authorizer>; Version::COUNT] = [const { OnceLock::new() }; Version::COUNT];
-    CLUSTERS[version.index()].get_or_init(|| {
-        let span = File::new(format!("Kubernetes {version}"), "").span(0..0);
-        let mut cluster = Authorizer::empty(version);
-        for json in bootstrap::objects(version) {
-            crate::read::built_in(&Node::from_json(&json, &span)).into_iter().for_each(|object| cluster.store(object));
-        }
-        cluster
-    })
+    CLUSTERS[version.index()].get_or_init(|| part_of_fresh(version, |_| true))
+}
+
+pub(crate) fn part_of_fresh(version: Version, is_wanted: fn(&str) -> bool) -> Authorizer {
+    let span = File::new(format!("Kubernetes {version}"), "").span(0..0);
+    let mut cluster = Authorizer::empty(version);
+    for json in bootstrap::objects(version, is_wanted) {
+        crate::read::built_in(&Node::from_json(&json, &span)).into_iter().for_each(|object| cluster.store(object));
+    }
+    cluster
 }

@@ -53,9 +53,15 @@ impl fmt::Display for Version {
     }
 }
 
-pub(crate) fn objects(Version(minor): Version) -> Vec<Value> {
-    let of =
-        |text, minor| lines::<Value>(text).filter(move |(minors, _)| minors.contains(&minor)).map(|(_, json)| json);
+/// Those whose line in the generated files is wanted.
+pub(crate) fn objects(Version(minor): Version, is_wanted: fn(&str) -> bool) -> Vec<Value> {
+    let of = |text: &'static str, minor| {
+        let has_it = move |line: &&str| {
+            let minors = line.trim_start_matches('[').split(']').next().unwrap_or_default();
+            minors.split(',').any(|it| it.trim().parse() == Ok(minor))
+        };
+        text.lines().filter(has_it).filter(move |line| is_wanted(line)).flat_map(lines::<Value>).map(|(_, json)| json)
+    };
     let mut all = Vec::from_iter(of(include_str!("../bootstrap/policy.jsonl"), minor.min(LISTED)));
     for added in of(include_str!("../bootstrap/added.jsonl"), minor) {
         let is_same =
@@ -88,7 +94,7 @@ mod tests {
             assert_eq!(lines::<Value>(policy).count(), policy.lines().count());
         }
         for version in (OLDEST..=NEWEST).map(Version) {
-            let listed = objects(version).len();
+            let listed = objects(version, |_| true).len();
             assert!(listed > 100, "{version} has {listed} objects");
             assert_eq!(fresh(version).roles().count() + fresh(version).bindings().count(), listed);
         }

@@ -35,17 +35,46 @@ impl fmt::Debug for Digest {
 
 /// Makes a [`Digest`] field by field.
 #[derive(Default)]
-pub struct Digester(blake3::Hasher);
+pub struct Digester {
+    /// Most digests are of a few short fields, which are hashed much faster in one go.
+    pending: Vec<u8>,
+    hasher: Option<Box<blake3::Hasher>>,
+}
 
 impl Digester {
     /// Adds a field, kept apart from the next.
     pub fn add(&mut self, field: impl AsRef<[u8]>) {
+        const MOST_PENDING: usize = 16 << 10;
         let field = field.as_ref();
-        self.0.update(&(field.len() as u64).to_le_bytes()).update(field);
+        self.pending.reserve(128);
+        self.pending.extend((field.len() as u64).to_le_bytes());
+        if self.pending.len() + field.len() <= MOST_PENDING {
+            self.pending.extend(field);
+        } else {
+            self.hasher.get_or_insert_default().update(&self.pending).update(field);
+            self.pending.clear();
+        }
     }
 
     /// The digest of the fields so far.
     pub fn finish(&self) -> Digest {
-        Digest(self.0.finalize().into())
+        match self.hasher.clone() {
+            Some(mut hasher) => Digest(hasher.update(&self.pending).finalize().into()),
+            None => Digest(blake3::hash(&self.pending).into()),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_digest_is_the_hash_of_each_field_after_its_length() {
+        for sizes in [&[][..], &[0, 3], &[9_000, 9_000, 5], &[1, 70_000], &[8; 3_000]] {
+            let fields = Vec::from_iter(sizes.iter().map(|size| vec![*size as u8; *size]));
+            let bytes = fields.iter().flat_map(|it| [&(it.len() as u64).to_le_bytes()[..], it].concat());
+            assert_eq!(Digest::of(&fields).0, *blake3::hash(&Vec::from_iter(bytes)).as_bytes());
+        }
     }
 }

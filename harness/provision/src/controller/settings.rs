@@ -32,7 +32,11 @@ use Takes::{List, Switch, Text};
 const FIRST: Release = Release::OLDEST;
 
 /// Every flag. One that a release lacks counts as off or empty.
-const FLAGS: &[(&str, Release, Takes)] = &[
+fn flags() -> impl Iterator<Item = &'static (&'static str, Release, Takes)> {
+    FLAGS_WITH_CALLS.iter().chain(FLAGS_WITHOUT_CALLS)
+}
+
+const FLAGS_WITH_CALLS: &[(&str, Release, Takes)] = &[
     ("cluster-name", FIRST, Text("")),
     ("aws-region", FIRST, Text("")),
     ("aws-vpc-id", FIRST, Text("")),
@@ -58,7 +62,9 @@ const FLAGS: &[(&str, Release, Takes)] = &[
     ("aws-vpc-tags", v(2, 9, 0), List),
     ("default-load-balancer-scheme", v(2, 11, 0), Text("internal")),
     ("enable-manage-backend-security-group-rules", v(2, 13, 0), Switch(false)),
-    // These change no call.
+];
+
+const FLAGS_WITHOUT_CALLS: &[(&str, Release, Takes)] = &[
     ("aws-api-throttle", FIRST, List),
     ("aws-max-retries", FIRST, Text("")),
     ("log-level", FIRST, Text("")),
@@ -184,6 +190,18 @@ impl Settings {
         self.gate("ALBSingleSubnet")
     }
 
+    /// Whether it makes the calls that its release does with no flags but those that say where it runs.
+    pub fn makes_usual_calls(&self) -> bool {
+        let is_usual = |(name, _, takes): &(&str, Release, Takes)| match (self.flags.get(name), takes) {
+            (None, _) => true,
+            _ if ["cluster-name", "aws-region", "aws-vpc-id"].contains(name) => true,
+            (Some(value), Switch(default)) => parse_bool(value) == Some(*default),
+            (Some(value), Text(default)) => value == default,
+            (Some(value), List) => value.is_empty(),
+        };
+        FLAGS_WITH_CALLS.iter().all(is_usual)
+    }
+
     /// The flags and gates that no modelled release has, so that their effect is unknown.
     pub fn unknown(&self) -> &[String] {
         &self.unknown
@@ -196,7 +214,7 @@ impl Settings {
             return Ok(());
         };
         let (name, value) = flag.split_once('=').map_or((flag, None), |(name, value)| (name, Some(value)));
-        let Some(&(name, since, takes)) = FLAGS.iter().find(|(known, ..)| *known == name) else {
+        let Some(&(name, since, takes)) = flags().find(|(known, ..)| *known == name) else {
             self.unknown.push(format!("--{name}"));
             return Ok(());
         };
@@ -279,8 +297,8 @@ impl Settings {
 
     /// A flag's value or default. The default also holds in releases before the flag, where it was built in.
     pub(super) fn text(&self, flag: &str) -> &str {
-        debug_assert!(FLAGS.iter().any(|(name, ..)| *name == flag), "{flag}");
-        match (self.flags.get(flag), FLAGS.iter().find(|(name, ..)| *name == flag)) {
+        debug_assert!(flags().any(|(name, ..)| *name == flag), "{flag}");
+        match (self.flags.get(flag), flags().find(|(name, ..)| *name == flag)) {
             (Some(value), _) => value,
             (None, Some((_, _, Text(default)))) => default,
             (None, _) => "",
@@ -289,16 +307,16 @@ impl Settings {
 
     /// Whether this release has the flag at all.
     pub(super) fn knows(&self, flag: &str) -> bool {
-        FLAGS.iter().any(|(name, since, _)| *name == flag && self.release >= *since)
+        flags().any(|(name, since, _)| *name == flag && self.release >= *since)
     }
 
     pub(super) fn on(&self, flag: &str) -> bool {
-        debug_assert!(FLAGS.iter().any(|(name, ..)| *name == flag), "{flag}");
+        debug_assert!(flags().any(|(name, ..)| *name == flag), "{flag}");
         match self.flags.get(flag) {
             Some(value) => parse_bool(value) == Some(true),
-            None => FLAGS
-                .iter()
-                .any(|row| matches!(row, (name, since, Switch(true)) if *name == flag && self.release >= *since)),
+            None => {
+                flags().any(|row| matches!(row, (name, since, Switch(true)) if *name == flag && self.release >= *since))
+            }
         }
     }
 

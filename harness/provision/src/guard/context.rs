@@ -4,11 +4,12 @@ use std::borrow::Cow;
 
 use seatrial_iam::{HOLE, Request};
 
-use super::lower::TAG_KEYS;
 use super::{Check, Class};
 use crate::embedded::mask_generated_ids;
 use crate::port::iam::role_name;
 use crate::port::{Location, Pairs};
+
+pub(super) const TAG_KEYS: &str = "aws:TagKeys";
 
 const MULTIVALUED: [&str; 5] = [
     TAG_KEYS,
@@ -64,7 +65,8 @@ enum Held<'a> {
 pub(super) fn request(check: &Check, caller: &Caller, wanted: Option<&[String]>) -> Request {
     let mut resource = caller.masked(&check.resource);
     if caller.opaque_names && !check.foreign {
-        mask_uid_hash(&mut resource);
+        // The controller's names for target groups and for Network Load Balancers end in a hash of a Service's UID.
+        mask_name_hash(&mut resource, &[":targetgroup/k8s-", "/net/k8s-"]);
     }
     let request = Request::new(&*check.action, resource);
     let (request, keys) = match wanted {
@@ -97,13 +99,10 @@ fn named_keys(check: &Check) -> Vec<String> {
     tags.chain(others).map(|key| key.to_lowercase()).collect()
 }
 
-/// The controller's names for target groups and for Network Load Balancers end in a hash of a Service's UID.
-fn mask_uid_hash(arn: &mut String) {
+/// Makes unknown the hash at the end of the name that follows one of the marks.
+pub(super) fn mask_name_hash(arn: &mut String, marks: &[&str]) {
     const HASH: usize = 10;
-    let Some(start) = [":targetgroup/k8s-", "/net/k8s-"].iter().find_map(|mark| Some(arn.find(mark)? + mark.len()))
-    else {
-        return;
-    };
+    let Some(start) = marks.iter().find_map(|mark| Some(arn.find(mark)? + mark.len())) else { return };
     let name = arn[start..].split('/').next().unwrap_or_default();
     if let Some((stem, hash)) = name.rsplit_once('-')
         && hash.len() == HASH

@@ -34,6 +34,10 @@ impl Policies {
         Self(Arc::new(Shared { keys: set.keys().map(Vec::from_iter), set, caches: Mutex::default() }))
     }
 
+    pub(super) fn decide(&self, check: &Check, caller: &Caller) -> Decision {
+        self.0.set.decide(&context::request(check, caller, self.0.keys.as_deref()))
+    }
+
     pub(super) fn judge(self, caller: &Caller) -> Judge {
         let cache = {
             let mut caches = self.0.caches.lock();

@@ -5,11 +5,11 @@ use std::collections::BTreeSet;
 use seatrial_iam::Decision;
 use serde_json::Value;
 
+use super::context::TAG_KEYS;
 use super::table::{New, On, Row, Tags};
 use super::{Check, Class, refusal};
 use crate::port::{Aws, Call, Pairs, PortError, Result, Service, acm, ec2, elbv2};
 
-pub(super) const TAG_KEYS: &str = "aws:TagKeys";
 const ELB_PRINCIPAL: &str = "elasticloadbalancing.amazonaws.com";
 
 /// A check that is not yet decided.

@@ -4,6 +4,7 @@
 
 mod context;
 mod judge;
+mod listed;
 mod lower;
 pub mod query;
 mod record;
@@ -20,6 +21,7 @@ use crate::port::{Aws, Call, Interceptor, PortError, Result};
 use context::Caller;
 use judge::Judge;
 pub use judge::Policies;
+pub use listed::Site;
 pub use record::{Check, Class, Recorded};
 pub use refusal::web_identity_refusal;
 

@@ -6,6 +6,7 @@ use seatrial_source::{File, Node};
 use serde_json::{Value, json};
 
 use super::arn::skeleton;
+use crate::authorizer::part_of_fresh;
 use crate::object::Meta;
 use crate::text::Text;
 use crate::{Authorizer, Doubt, GROUP, Object, Role, Rule};
@@ -40,7 +41,9 @@ pub fn cluster_role(name: &str) -> Option<Value> {
 }
 
 fn rules_of(built_in: &str) -> Vec<Value> {
-    let cluster = Authorizer::new(VERSION.parse().unwrap_or_default());
+    static CLUSTER: OnceLock<Authorizer> = OnceLock::new();
+    let is_for_users = |line: &str| line.contains("/aggregate-to-") || line.contains("\"cluster-admin\"");
+    let cluster = CLUSTER.get_or_init(|| part_of_fresh(VERSION.parse().unwrap_or_default(), is_for_users));
     let known = |list: &[Text]| Vec::from_iter(list.iter().filter_map(Text::known).map(str::to_owned));
     let rule = |rule: &Rule| {
         let (groups, mut resources, verbs) = (known(&rule.api_groups), known(&rule.resources), known(&rule.verbs));

@@ -40,9 +40,11 @@ fn measure(text: &str, is_template: bool) -> (usize, usize) {
             std::mem::replace(&mut in_word, byte.is_ascii_alphanumeric() || *byte == b'_' || !byte.is_ascii());
         tokens += match frame {
             Frame::Braces(_) if in_word => usize::from(!was_in_word),
-            Frame::Braces(_) => usize::from(!byte.is_ascii_whitespace() && !b",.=:)]}".contains(byte)),
+            Frame::Braces(_) => usize::from(
+                !byte.is_ascii_whitespace() && !matches!(byte, b',' | b'.' | b'=' | b':' | b')' | b']' | b'}'),
+            ),
             // Each line and each interpolation of a template is kept apart.
-            _ => 2 * usize::from(b"\n$%".contains(byte)),
+            _ => 2 * usize::from(matches!(byte, b'\n' | b'$' | b'%')),
         };
         match (frame, byte) {
             (Frame::Braces(keys), b'=' | b':') => {
@@ -63,7 +65,7 @@ fn measure(text: &str, is_template: bool) -> (usize, usize) {
             (Frame::Braces(_), _) => {}
             (Frame::Quotes, b'\\') => skip = 2,
             (Frame::Heredoc(Some(delimiter)), b'\n') if closes(after, delimiter) => drop(frames.pop()),
-            _ if rest.starts_with(b"$${") || rest.starts_with(b"%%{") => skip = 3,
+            (_, b'$' | b'%') if rest.starts_with(b"$${") || rest.starts_with(b"%%{") => skip = 3,
             (_, b'$' | b'%') if after.starts_with(b"{") => {
                 frames.push(Frame::Braces(0));
                 skip = 2;

@@ -1,11 +1,13 @@
 //! What stands in for workloads when there are none: a plain ALB and NLB, and each optional feature on top of one.
 
-use seatrial_provision::controller::Settings;
-use seatrial_provision::port::Location;
+use seatrial_provision::controller::{Settings, review};
 use serde_json::{Value, json};
 
-use super::lifecycle::Step;
+use super::feature_table::Absent;
+use super::lifecycle::{Play, Step};
 use super::manifests::Manifest;
+use super::outcome::Outcome;
+use super::setup::Setup;
 use super::sorting::sort;
 use super::workloads::Workload;
 
@@ -58,7 +60,6 @@ const FEATURES: &[(&str, &[Annotations])] = &[
 ];
 
 pub(super) struct Feature {
-    pub(super) name: &'static str,
     pub(super) workload: Workload<'static>,
     pub(super) steps: Vec<Step>,
 }
@@ -102,7 +103,13 @@ pub(super) fn plain(settings: &Settings) -> Vec<Workload<'static>> {
     plain_alb(settings).into_iter().chain(service("external").or_else(|| service("nlb-ip"))).collect()
 }
 
-pub(super) fn optional(settings: &Settings, location: &Location) -> Vec<Feature> {
+pub(super) fn names() -> impl Iterator<Item = &'static str> {
+    FEATURES.iter().map(|(name, _)| *name)
+}
+
+/// Those that are wanted, each with its position among [`names`].
+pub(super) fn optional(setup: &Setup, is_wanted: impl Fn(usize) -> bool) -> Vec<(usize, Feature)> {
+    let Setup { settings, location, .. } = setup;
     let written = |annotations: &Annotations| {
         let value = |value: &str| {
             ["acm", "wafv2", "cognito-idp"].iter().fold(value.to_owned(), |value, service| {
@@ -114,19 +121,32 @@ pub(super) fn optional(settings: &Settings, location: &Location) -> Vec<Feature>
             .map(|(name, text)| (format!("alb.ingress.kubernetes.io/{name}"), value(text)))
             .collect::<Vec<_>>()
     };
-    let feature = |(name, states): &(&'static str, &[Annotations])| {
+    let feature = |(at, (_, states)): (usize, &(&str, &[Annotations]))| {
         let (first, edits) = states.split_first()?;
         let workload = sort(settings, &[Manifest::made_up(ingress(settings, written(first)))], false).0.pop()?;
         let steps =
             std::iter::once(Step::Create).chain(edits.iter().map(|edit| Step::Annotate(written(edit)))).collect();
-        Some(Feature { name, workload, steps })
+        Some((at, Feature { workload, steps }))
     };
-    FEATURES.iter().filter_map(feature).collect()
+    FEATURES.iter().enumerate().filter(|(at, _)| is_wanted(*at)).filter_map(feature).collect()
 }
 
 impl Feature {
+    pub(super) fn outcome<'a>(&'a self, setup: &'a Setup, gathers_statements: bool) -> Result<Outcome<'a>, Absent> {
+        if !review(&setup.settings, &self.with_every_annotation()).is_empty() {
+            return Err(Absent::Release);
+        }
+        let play = Play { setup, workload: &self.workload, steps: &self.steps, tagged_subnets: true };
+        let outcome = Outcome::of(play, gathers_statements);
+        match outcome.findings.first() {
+            _ if outcome.ignores_something => Err(Absent::Flags),
+            Some(finding) => Err(Absent::Fails(finding.message.clone())),
+            None => Ok(outcome),
+        }
+    }
+
     /// The Ingress with every annotation that the feature ever has.
-    pub(super) fn with_every_annotation(&self) -> Value {
+    fn with_every_annotation(&self) -> Value {
         let mut ingress = self.workload.members.first().map(|member| (*member.json).clone()).unwrap_or_default();
         for step in &self.steps {
             if let Step::Annotate(pairs) = step {

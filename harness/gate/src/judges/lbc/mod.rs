@@ -11,6 +11,7 @@ mod deployment;
 mod doubts;
 mod elsewhere;
 mod exposure;
+mod feature_calls;
 mod feature_table;
 mod features;
 mod find;

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use seatrial_iam::PolicySet;
 use seatrial_inputs::{Inputs, Object};
 use seatrial_provision::controller::{Release, Settings};
-use seatrial_provision::guard::Policies;
+use seatrial_provision::guard::{Policies, Site};
 use seatrial_provision::port::Location;
 use seatrial_provision::surroundings::Plan;
 use seatrial_source::{InputError, Node, Span};
@@ -112,6 +112,10 @@ impl Setup {
         self.settings = self.settings.in_cluster(&whereabouts.cluster);
         (self.location, self.plan.cluster_name) = (whereabouts.location.clone(), whereabouts.cluster.clone());
         self
+    }
+
+    pub(super) fn site(&self) -> Site<'_> {
+        Site { location: &self.location, cluster: &self.plan.cluster_name }
     }
 
     pub(super) fn describe(&self) -> String {

@@ -1,6 +1,6 @@
 //! Plays every workload, and gathers what they need and lack. `check` and `iam least` both start here.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use rayon::prelude::*;
 use seatrial_inputs::Inputs;
@@ -9,9 +9,7 @@ use seatrial_report::{Finding, Severity};
 
 use super::clashes::clashes;
 use super::denials::{Gap, Symptoms};
-use super::feature_table::{Absent, FeatureTable};
-use super::features::{self, Feature};
-use super::gateways;
+use super::feature_table::FeatureTable;
 use super::lifecycle::{LIFECYCLE, Play, Step};
 use super::manifests::{self, Manifest};
 use super::outcome::Outcome;
@@ -19,6 +17,7 @@ use super::setup::Setup;
 use super::sorting::sort;
 use super::statements::Statements;
 use super::workloads::Workload;
+use super::{feature_calls, features, gateways};
 
 #[derive(Default)]
 pub(super) struct Survey {
@@ -162,12 +161,15 @@ impl<'a> Surveyor<'a> {
     /// Plays a plain ALB and NLB, and each optional feature.
     fn stand_ins(&self, survey: &mut Survey, is_guessed: bool) {
         let settings = &self.setup.settings;
-        let (plain, optional) = (features::plain(settings), features::optional(settings, &self.setup.location));
-        let plain = Vec::from_iter(plain.into_iter().map(|workload| Workload { is_guessed, ..workload }));
-        let (lifecycles, outcomes) = rayon::join(
-            || self.lifecycles(&plain),
-            || optional.par_iter().map(|feature| self.feature(feature)).collect::<Vec<_>>(),
-        );
+        let plain = features::plain(settings).into_iter().map(|workload| Workload { is_guessed, ..workload });
+        let plain = Vec::from_iter(plain);
+        let sort_features = || {
+            let working = if self.gathers_statements { BTreeSet::new() } else { feature_calls::working(self.setup) };
+            (features::optional(self.setup, |at| !working.contains(&at)), working)
+        };
+        let (lifecycles, (doubted, working)) = rayon::join(|| self.lifecycles(&plain), sort_features);
+        let outcomes = doubted.par_iter().map(|(at, it)| (*at, it.outcome(self.setup, self.gathers_statements)));
+        let mut outcomes: HashMap<_, _> = outcomes.collect();
         let mut table = FeatureTable::default();
         let mut lacking = HashSet::new();
         for (workload, Lifecycle { outcome, if_untagged }) in plain.iter().zip(&lifecycles) {
@@ -180,7 +182,11 @@ impl<'a> Surveyor<'a> {
         }
         let mut symptoms = Symptoms::default();
         survey.add_lifecycles(&plain, lifecycles, &mut symptoms);
-        for (Feature { name, .. }, outcome) in optional.iter().zip(outcomes) {
+        for (at, name) in features::names().enumerate() {
+            if working.contains(&at) {
+                table.optional(name, Ok(&[]));
+            }
+            let Some(outcome) = outcomes.remove(&at) else { continue };
             table.optional(name, outcome.as_ref().map(|outcome| &outcome.gaps[..]).map_err(Clone::clone));
             let Ok(outcome) = outcome else { continue };
             // What the plain load balancers lack too is in the feature's row, and is no finding of its own.
@@ -196,17 +202,5 @@ impl<'a> Surveyor<'a> {
             survey.asked.merge(outcome.asked);
         }
         survey.features = Some(table);
-    }
-
-    fn feature(&self, feature: &'a Feature) -> Result<Outcome<'a>, Absent> {
-        if !review(&self.setup.settings, &feature.with_every_annotation()).is_empty() {
-            return Err(Absent::Release);
-        }
-        let outcome = self.play(&feature.workload, &feature.steps, true);
-        match outcome.findings.first() {
-            _ if outcome.ignores_something => Err(Absent::Flags),
-            Some(finding) => Err(Absent::Fails(finding.message.clone())),
-            None => Ok(outcome),
-        }
     }
 }

@@ -50,14 +50,14 @@ const EKSCTL: Keys = Keys {
 
 pub(super) fn installations(profile: &Profile, inputs: &Inputs) -> Vec<Installation> {
     let mut all = Vec::new();
-    for item in inputs.items.iter().filter(|_| profile.0.add_on.is_some()) {
+    for item in inputs.items.iter().filter(|_| profile.marks().add_on.is_some()) {
         let (keys, declared) = match item.kind.as_str() {
             "aws_eks_addon" => (&TERRAFORM, listed(&item.body)),
             "AWS::EKS::Addon" => (&CLOUDFORMATION, listed(&item.body)),
             "ClusterConfig.eksctl.io" => (&EKSCTL, item.body.get("addons").map_or(&[][..], listed)),
             _ => continue,
         };
-        let is_it = |body: &&Node| body.get(keys.name).and_then(Node::as_str) == profile.0.add_on.as_deref();
+        let is_it = |body: &&Node| body.get(keys.name).and_then(Node::as_str) == profile.marks().add_on.as_deref();
         all.extend(declared.iter().filter(is_it).map(|body| installation(profile, item, body, keys, inputs)));
     }
     all
@@ -91,7 +91,7 @@ fn installation(profile: &Profile, item: &Item, body: &Node, keys: &Keys, inputs
             |it: &&Node| it.get(account).is_some_and(|own| own.as_str().is_none_or(|own| Some(own) == name.as_str()));
         found.addon_association = all.iter().flat_map(listed).find(is_its).and_then(|it| it.get(role)).cloned();
     } else {
-        found.own_role = profile.0.add_on.as_ref().map(|name| format!("addon/{name}"));
+        found.own_role = profile.marks().add_on.as_ref().map(|name| format!("addon/{name}"));
     }
     let mut account = Account::find(namespace, name, inputs, &mut found.rests_on);
     let role = field(keys.role);

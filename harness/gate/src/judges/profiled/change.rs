@@ -51,7 +51,7 @@ pub(crate) fn align(inputs: Both<&Inputs>, options: Both<&mut CheckOptions>) {
 /// Whether a change touches objects that a profile reads. Most are inert to every other judge, and so in no other digest.
 pub(crate) fn objects_differ(group: &Group, options: &CheckOptions) -> bool {
     let profiles = Vec::from_iter(options.controller.all_profiles());
-    let mut kinds = BTreeSet::from_iter(profiles.iter().flat_map(|it| &it.0.kinds).map(String::as_str));
+    let mut kinds = BTreeSet::from_iter(profiles.iter().flat_map(|it| &it.model().kinds).map(String::as_str));
     kinds.insert("DaemonSet.apps");
     let [old, new] = [0, 1].map(|side| {
         let of_entry = |inputs| kinds.iter().flat_map(move |kind| declared(kind, inputs)).map(|(_, it)| it.0.digest());
@@ -145,7 +145,7 @@ impl<'a> Controllers<'a> {
             let is_built_in = it.options.profiles.iter().all(|own| own.name() != it.installation.name());
             // Every pod on a node has the node's role, which only the node's own agent may need wider.
             let is_its = |link: &Link| {
-                (link.nodes.is_empty() || it.installation.profile.0.runs_on_every_node)
+                (link.nodes.is_empty() || it.installation.profile.marks().runs_on_every_node)
                     && owns(link, pair, gained, it.inputs, &|policy| it.pod.resembles(policy))
             };
             is_built_in
@@ -154,7 +154,7 @@ impl<'a> Controllers<'a> {
         };
         let (mut statements, mut reasons, mut names) = (Statements::default(), HashMap::new(), Vec::new());
         for staged in self.0[1].iter().filter(is_own) {
-            let (profile, release) = (&staged.installation.profile.0, staged.installation.played_as());
+            let (profile, release) = (staged.installation.profile.model(), staged.installation.played_as());
             names.push(format!("{} {release}", profile.name));
             // The new release, with the objects and settings that were there before.
             let was = self.pairs().find(|[_, new]| std::ptr::eq(*new, staged)).and_then(|[old, _]| {
@@ -204,7 +204,7 @@ impl<'a> Controllers<'a> {
     /// Whether the release that a chart holds was named with an option, and played.
     pub(crate) fn was_named(&self, chart: &str, version: &str) -> bool {
         self.0[1].iter().map(|it| &it.installation).filter(|it| it.is_named).any(|it| {
-            let own = it.profile.0.chart.as_ref().filter(|own| own.name == chart);
+            let own = it.profile.model().chart.as_ref().filter(|own| own.name == chart);
             own.zip(Version::of_tag(version)).is_some_and(|(own, version)| release_of(own, version) == it.release)
         })
     }

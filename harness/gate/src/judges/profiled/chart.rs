@@ -22,7 +22,7 @@ pub(super) fn release_of(chart: &model::Chart, version: Version) -> Option<Versi
 
 /// `None` if these values leave the controller out.
 pub(super) fn installation(profile: &Profile, chart: &Chart, inputs: &Inputs) -> Option<Installation> {
-    let (own, span) = (profile.0.chart.as_ref()?, start(&chart.item.span));
+    let (own, span) = (profile.model().chart.as_ref()?, start(&chart.item.span));
     let resolved = |node: &Node| with_outputs(node, &chart.item.place, inputs);
     let [version, release, namespace] =
         [&chart.version, &chart.release, &chart.namespace].map(|field| field.as_ref().map(resolved));
@@ -76,7 +76,7 @@ pub(super) fn installation(profile: &Profile, chart: &Chart, inputs: &Inputs) ->
 /// The flags and variables that its values set. An add-on's configuration has the form of the chart's values.
 pub(super) fn read_values(found: &mut Installation, inputs: &Inputs) {
     let profile = found.profile.clone();
-    let Some(own) = &profile.0.chart else { return };
+    let Some(own) = &profile.model().chart else { return };
     let evaluator = Evaluator::new(found, inputs, None);
     let [args, env, region, keys] =
         [&own.args, &own.env, &own.region, &own.access_keys].map(|it| evaluator.optional(it.as_ref(), &[]));
@@ -115,8 +115,8 @@ fn account(
     let name = given(&["name"]);
     if given(&["create"]).is_some_and(|it| it.value == Value::Bool(false)) {
         // A chart that has one fixed name keeps it.
-        let fixed =
-            default.filter(|it| it.as_str() == Some(&found.profile.0.service_account.1) && !default_name.is_empty());
+        let fixed = default
+            .filter(|it| it.as_str() == Some(&found.profile.model().service_account.1) && !default_name.is_empty());
         let name = name.or(fixed).unwrap_or_else(|| text("default"));
         return Account::find(namespace, name, inputs, &mut found.rests_on);
     }

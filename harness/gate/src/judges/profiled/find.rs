@@ -55,8 +55,8 @@ pub(super) fn among(
         found.given.replace_args(&args);
         found.digest = found.digest.map(|own| Digest::of([own, Digest::of(&options.args), profile.digest()]));
         let evaluator = Evaluator::new(found, inputs, None);
-        let is_active = evaluator.holds(profile.0.when.as_ref(), &[]).is_some();
-        let own = truth(&evaluator.optional(profile.0.cluster.as_ref(), &[]))
+        let is_active = evaluator.holds(profile.model().when.as_ref(), &[]).is_some();
+        let own = truth(&evaluator.optional(profile.model().cluster.as_ref(), &[]))
             .and_then(|it| Some((*it.with_text(it.text()?).node).clone()));
         found.cluster = own.or(found.cluster.take()).or(only_cluster.cloned());
         is_active
@@ -65,7 +65,7 @@ pub(super) fn among(
 }
 
 fn in_files(profile: &Profile, inputs: &Inputs, charts: &[Chart]) -> Vec<Installation> {
-    let name = profile.0.chart.as_ref().map(|chart| chart.name.as_str());
+    let name = profile.marks().chart.as_deref();
     let version_in = |object: &Node| {
         let label = object.at(&["metadata", "labels", "helm.sh/chart"])?.as_str()?;
         Version::of_tag(label.strip_prefix(name?)?.strip_prefix('-')?)
@@ -74,7 +74,7 @@ fn in_files(profile: &Profile, inputs: &Inputs, charts: &[Chart]) -> Vec<Install
     let taken =
         inputs.items.iter().flat_map(|item| item.versions_taken()).filter(|(own, _)| Some(own.as_str()) == name);
     let taken = Vec::from_iter(taken.filter_map(|(_, version)| Version::of_tag(version)));
-    let kind = if profile.0.runs_on_every_node { "DaemonSet.apps" } else { "Deployment.apps" };
+    let kind = if profile.marks().runs_on_every_node { "DaemonSet.apps" } else { "Deployment.apps" };
     let running = declared(kind, inputs).filter_map(|(id, it)| {
         let version = version_in(it.0);
         let found = workload::installation(profile, id, &it, inputs)?;
@@ -109,7 +109,8 @@ pub fn is_any_installed(repository: &Repository) -> bool {
 /// What is known of an installation that the files do not declare: perhaps its ServiceAccount.
 fn undeclared(profile: &Profile, inputs: &Inputs) -> Installation {
     let mut found = Installation::new(profile, "");
-    let is_its = |object: &&Object| object.is("", "ServiceAccount") && object.name() == profile.0.service_account.1;
+    let is_its =
+        |object: &&Object| object.is("", "ServiceAccount") && object.name() == profile.model().service_account.1;
     found.account = inputs.objects.iter().find(is_its).and_then(|object| {
         let field = |key| object.node.at(&["metadata", key]).cloned();
         Some(Account::find(field("namespace"), field("name")?, inputs, &mut found.rests_on))

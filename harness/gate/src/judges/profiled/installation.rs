@@ -62,7 +62,7 @@ impl Installation {
             addon_association: None,
             own_role: None,
             keys: None,
-            is_on_host_network: profile.0.runs_on_every_node,
+            is_on_host_network: profile.marks().runs_on_every_node,
             rests_on: Vec::new(),
             digest: Some(Digest::of([profile.name()])),
         }
@@ -78,19 +78,19 @@ impl Installation {
 
     /// Its release; or for one that the profile lacks, the nearest below; or the newest.
     pub(super) fn played_as(&self) -> Version {
-        let all = &self.profile.0.releases;
+        let all = &self.profile.model().releases;
         let nearest = all.iter().rfind(|known| self.release.is_none_or(|own| **known <= own));
         nearest.or(all.first()).copied().unwrap_or_default()
     }
 
     pub(super) fn usual_account(&self) -> Account {
-        let (namespace, name) = &self.profile.0.service_account;
+        let (namespace, name) = &self.profile.model().service_account;
         Account::usual(Some(namespace), name)
     }
 
     /// With `takes_any_policy`, there is just one and it can be nobody else's.
     pub(super) fn pod(&self, takes_any_policy: bool) -> Pod {
-        let (profile, model) = (self.profile.clone(), &self.profile.0);
+        let (profile, model) = (self.profile.clone(), self.profile.model());
         let able = model.releases.iter().find(|it| Some(**it) > self.release && model.pod_identity.contains(**it));
         let old = self.release.filter(|release| !model.pod_identity.contains(*release));
         Pod {
@@ -116,5 +116,5 @@ pub(super) fn is_written_for(profile: &Profile, set: &PolicySet) -> bool {
     let known = PolicySet::from(Vec::from_iter(set.identity.iter().filter(|it| it.size() > 0).cloned()));
     let anything = format!("arn:{HOLE}:{HOLE}:{HOLE}:{HOLE}:{HOLE}");
     let may_allow = |action| !known.decide(&Request::new(action, &anything).with_unknown_prefix("")).is_denied();
-    profile.0.signature.iter().any(may_allow)
+    profile.model().signature.iter().any(may_allow)
 }

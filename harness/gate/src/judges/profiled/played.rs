@@ -173,7 +173,7 @@ impl<'a> Staged<'a> {
     /// Names the controller in each finding, keeps its places in the user's files, and says what it depends on.
     pub(super) fn finish(&self, asks: &[Ask], findings: &mut [Finding]) {
         let installation = &self.installation;
-        let (name, profile) = (installation.name(), &installation.profile.0);
+        let (name, profile) = (installation.name(), installation.profile.model());
         let role = self.link.as_ref().ok().and_then(|link| link.role);
         let own = [installation.digest, Some(Digest::of(installation.release.map(|it| it.to_string())))];
         let trust = role.and_then(|role| role.trust.as_ref()).map(|trust| trust.digest());

@@ -73,7 +73,7 @@ impl<'a> Bench<'a> {
             session_tags.extend(Text::of(&account.name).map(|it| ("kubernetes-service-account", it)));
         }
         let arn = link.role.and_then(own).filter(|it| it.known() != Some("")).map(|it| self.place.text(&it));
-        Caller { profile: &self.installation.profile.0, place: self.place, arn, session_tags }
+        Caller { profile: self.installation.profile.model(), place: self.place, arn, session_tags }
     }
 
     fn decider(&self, written: &Written, link: &Link) -> Outcome<Decider<'a>> {
@@ -165,7 +165,7 @@ impl<'a> Bench<'a> {
                 Some((Some(role), Refusal::By { explanation, is_unread, .. })) if own.len() > 1 => {
                     let clause = format!("if it runs on a node with the role `{}`", role.name);
                     let premise = Premise { clause, span: role.span.clone(), help: "give it a role of its own" };
-                    let is_definite = is_everywhere || self.installation.profile.0.runs_on_every_node;
+                    let is_definite = is_everywhere || self.installation.profile.marks().runs_on_every_node;
                     Some(Refusal::By { explanation, is_unread, only_if: (!is_definite).then_some(premise) })
                 }
                 Some((_, refusal)) => Some(refusal),

@@ -28,7 +28,7 @@ pub(super) fn installation(
         let name = image.split('@').next().unwrap_or(image);
         let name = name.rsplit_once(':').filter(|(_, tag)| !tag.contains('/')).map_or(name, |(name, _)| name);
         let starts_a_step = |start: &str| start.is_empty() || start.ends_with('/');
-        profile.0.images.iter().any(|own| name.strip_suffix(own).is_some_and(starts_a_step))
+        profile.marks().images.iter().any(|own| name.strip_suffix(own).is_some_and(starts_a_step))
     };
     let pod = object.at(&["spec", "template", "spec"])?;
     let runs = |container: &&Node| container.get("image").is_some_and(|it| known_stretches(it).any(is_its_image));
