@@ -1,5 +1,5 @@
 @add-ons
-Feature: A bump of an add-on is played on both sides
+Feature: A bump of an add-on is simulated on both sides
 
   Background:
     Given the file "add-ons/karpenter/policy.json"

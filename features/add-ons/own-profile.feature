@@ -7,7 +7,7 @@ Feature: A controller of your own
     And the file "add-ons/backups/policy.json"
     And the files have "v1.0.2" in place of "v1.1.0"
 
-  Scenario: its bump is played
+  Scenario: its bump is simulated
     Then checking the files passes
     When the change replaces "v1.0.2" with "v1.1.0"
     Then the gate reports an error saying "vault-keeper: `s3:DeleteObject` is denied"

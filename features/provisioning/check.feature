@@ -1,6 +1,6 @@
 @provisioning
 Feature: Checking a controller before it ships
-  `seatrial check` plays the routine life of each workload, and shows every gap in one run.
+  `seatrial check` simulates the routine life of each workload, and shows every gap in one run.
 
   @incident
   Scenario: all four gaps of the kOps 1.20 role show at once, and the proposed statements close them

@@ -154,7 +154,7 @@ Feature: The life of a Gateway
     When I delete the Gateway "shop/front"
     Then the account holds nothing that the controller created
 
-  Scenario Outline: a check plays the changes to a Gateway too
+  Scenario Outline: a check simulates the changes to a Gateway too
     Given the controller's policy lacks "<action>"
     When I check "manifests/alb-gateway.yaml"
     Then the check's error findings name the actions: <action>

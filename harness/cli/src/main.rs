@@ -21,7 +21,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 use crate::destination::Paths;
 use crate::exit::{Exit, Failure, Outcome};
 
-/// A play is mostly small allocations, on every core at once.
+/// A simulation is mostly small allocations, on every core at once.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 

@@ -160,7 +160,7 @@ pub(crate) fn reason(item: &Item, aspect: Aspect) -> String {
         (None, _) if item.kind == Item::CONDITIONAL => "it is not known whether or in which form it is made".to_owned(),
         (Some(unread), _) => unread.reason.clone(),
         (None, Aspect::Pointer) => "what it installs was not read".to_owned(),
-        (None, Aspect::Workload) => "no controller that may act on it was played".to_owned(),
+        (None, Aspect::Workload) => "no controller that may act on it was simulated".to_owned(),
         (None, Aspect::Account) => "what its pods do as their ServiceAccount is not known".to_owned(),
         (None, _) => format!("what `{}` does to access is not modelled", item.kind),
     }

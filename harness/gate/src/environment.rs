@@ -63,7 +63,7 @@ impl<'a> Environment<'a> {
         }
     }
 
-    /// Whether it is a reusable module under inputs that are left open. That is compared, and never played.
+    /// Whether it is a reusable module under inputs that are left open. That is compared, and never simulated.
     pub(crate) fn has_open_inputs(&self) -> bool {
         self.group.members.iter().any(|(_, entry)| entry.has_open_inputs)
     }

@@ -26,12 +26,12 @@ pub(crate) struct Judgement {
 /// One installation of a controller.
 pub(crate) struct Controller {
     pub(crate) name: String,
-    /// The cluster, account and region that it was played in.
+    /// The cluster, account and region that it was simulated in.
     pub(crate) whereabouts: Option<String>,
     pub(crate) release: Option<String>,
     pub(crate) role: Option<String>,
-    /// Whether its calls were played under a policy. If not, it cannot pass.
-    pub(crate) was_played: bool,
+    /// Whether its calls were simulated under a policy. If not, it cannot pass.
+    pub(crate) was_simulated: bool,
     /// Whether it gets its role, and that role serves it and its workloads.
     pub(crate) findings: Vec<Finding>,
     /// The items that say what it is and which role it gets.

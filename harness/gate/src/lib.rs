@@ -58,7 +58,7 @@ pub mod aks {
     pub use crate::judges::network::aks_exposures as exposures;
 }
 
-/// Controllers, played under a policy.
+/// Controllers, simulated under a policy.
 pub mod controller {
     pub use seatrial_provision::controller::Release;
 

@@ -64,7 +64,7 @@ fn verdict(controller: &Controller) -> Verdict {
     match controller.findings.iter().map(|finding| finding.severity).max() {
         Some(Severity::Error) => Verdict::Fail,
         Some(Severity::Unknown) => Verdict::Unknown,
-        _ if controller.was_played => Verdict::Pass,
+        _ if controller.was_simulated => Verdict::Pass,
         _ => Verdict::Unknown,
     }
 }

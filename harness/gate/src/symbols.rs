@@ -1,4 +1,4 @@
-//! Puts values in place of symbols: another root module's outputs, and stand-ins for a play.
+//! Puts values in place of symbols: another root module's outputs, and stand-ins for a simulation.
 
 use std::path::Path;
 

@@ -50,7 +50,7 @@ pub fn exposure(object: String, node: &Node) -> Exposure {
     Exposure::new(object, &node.span, &[Target::LoadBalancer], openings, Vec::new())
 }
 
-/// The load balancer of a Service that no controller was played for, if it has one.
+/// The load balancer of a Service that no controller was simulated for, if it has one.
 pub fn of_service(object: String, site: String, node: &Node) -> Option<Balancer> {
     let kind =
         node.at(&["spec", "type"]).filter(|it| it.as_unknown().is_some() || it.as_str() == Some("LoadBalancer"))?;

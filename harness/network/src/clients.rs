@@ -13,7 +13,7 @@ use crate::{AddressSet, Opening, Source, Target};
 /// Marks are addresses from the start of the reserved 240.0.0.0/4.
 const FIRST_MARK: u32 = 0xF000_0000;
 
-/// Stand-ins for unknown entries, which a controller can be played with and which are known again in what it builds.
+/// Stand-ins for unknown entries, which a controller can be simulated with and which are known again in what it builds.
 #[derive(Debug, Default)]
 pub struct Marks(Vec<Unknown>);
 

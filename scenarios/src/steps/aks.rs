@@ -45,7 +45,7 @@ impl State {
     }
 
     /// Files in which nothing talks to a cluster have no fault either.
-    fn expect_play(&self) -> StepResult {
+    fn expect_simulate(&self) -> StepResult {
         let inputs = self.inputs()?.merged();
         let mut resources = inputs.configurations().flat_map(|configuration| configuration.resources());
         let applies = |kind: &str| ["helm_", "kubectl_", "kubernetes_"].iter().any(|start| kind.starts_with(start));
@@ -189,7 +189,7 @@ fn acts_as(world: &mut World, actor: String, identity: String) -> StepResult {
 #[then("Terraform succeeds")]
 fn succeeds(world: &mut World) -> StepResult {
     world.aks.expect_pass()?;
-    world.aks.expect_play()
+    world.aks.expect_simulate()
 }
 
 #[then(regex = "^Terraform fails with: (.+)$")]
@@ -205,7 +205,7 @@ fn unknown(world: &mut World, text: String) -> StepResult {
 #[then(regex = "^Terraform succeeds, with the warning: (.+)$")]
 fn warns(world: &mut World, text: String) -> StepResult {
     world.aks.expect(Severity::Warning, &text)?;
-    world.aks.expect_play()
+    world.aks.expect_simulate()
 }
 
 #[then(regex = "^the fix for the Terraform has: (.+)$")]

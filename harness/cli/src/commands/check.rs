@@ -42,5 +42,7 @@ pub(crate) fn run(args: Args) -> Outcome {
     if project.config.settings.fail_on_warning {
         report.fail_on = Severity::Warning;
     }
+    // The process ends next, and freeing a large repository piece by piece would only delay that.
+    std::mem::forget(repository);
     args.output.emit(report)
 }

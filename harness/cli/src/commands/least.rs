@@ -35,7 +35,7 @@ pub(crate) fn run(args: Args) -> Outcome {
     let findings = findings_text(&least.report.findings, Style { colour: false, verbose: false });
     // There is nowhere left to report a failure to.
     let _ = std::io::stderr().write_all(findings.as_bytes());
-    // A workload that fails was not played to its end, so its policy would be a trap.
+    // A workload that fails was not simulated to its end, so its policy would be a trap.
     let policy = Some(least.policy).filter(|_| verdict != Verdict::Fail);
     match (args.format, policy) {
         (TextOrJson::Json, policy) => print_json(json!({"verdict": verdict.as_str(), "policy": policy}))?,

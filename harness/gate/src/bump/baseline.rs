@@ -50,12 +50,12 @@ impl<'a> Baseline<'a> {
     }
 
     /// Leaves in a judgement what is the change's. Gives the errors and doubts that are not, each with the
-    /// controller that it is about. `unplayed` is what is said of a load balancer controller that could not be made out.
+    /// controller that it is about. `unsimulated` is what is said of a load balancer controller that could not be made out.
     pub(super) fn keep_new(
         &self,
         after: &mut Judgement,
         controllers: &Controllers,
-        unplayed: &Told,
+        unsimulated: &Told,
     ) -> Vec<(Option<String>, Finding)> {
         let now = Baseline::new(after, self.folders);
         // The same fault in one more file is new. In as many files, it has only moved.
@@ -75,7 +75,7 @@ impl<'a> Baseline<'a> {
         for (name, findings) in own.chain([(None, &mut after.findings)]) {
             for finding in findings.extract_if(.., |_| is_new.next() == Some(false)) {
                 match finding.severity >= Severity::Unknown {
-                    true => preexisting.push((name.clone().or(unplayed.has(&finding).then(|| LBC.into())), finding)),
+                    true => preexisting.push((name.clone().or(unsimulated.has(&finding).then(|| LBC.into())), finding)),
                     false => drop(quiet.insert(finding.message)),
                 }
             }
@@ -85,7 +85,7 @@ impl<'a> Baseline<'a> {
                 .then(|| format!("warnings and notes that both sides have: {} (`check` shows them)", quiet.len())),
         );
         let moves = |RollOut { name, from, to, .. }: &RollOut| {
-            format!("{name} moves from {from} to {to}, and each was played on both sides")
+            format!("{name} moves from {from} to {to}, and each was simulated on both sides")
         };
         after.context.extend(roll_outs.iter().map(moves));
         after.extend(during);

@@ -48,7 +48,7 @@ impl<'a> Controllers<'a> {
         if name == LBC { self.0.may_feel(pair) } else { self.1.may_feel(name, pair) }
     }
 
-    /// A doubt about a Gateway that was not played, if its controller may feel what a pair loses.
+    /// A doubt about a Gateway that was not simulated, if its controller may feel what a pair loses.
     pub(super) fn idle_gateway(&self, pair: &Pair) -> Option<Finding> {
         self.0.idle_gateway().filter(|_| self.0.may_feel(pair))
     }
@@ -57,7 +57,7 @@ impl<'a> Controllers<'a> {
         self.0.was_named(chart, version) || self.1.was_named(chart, version)
     }
 
-    /// Whether `--policy` could have been played.
+    /// Whether `--policy` could have been simulated.
     pub(super) fn takes_options(&self) -> bool {
         !self.0.is_empty() || self.1.is_any_named()
     }

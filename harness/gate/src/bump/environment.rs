@@ -41,11 +41,11 @@ pub(super) fn gate<'a>(
     let environments = [&old, &new];
     let Compared { pairs, listed, unjudged } = compare::environment(environments, folders)?;
 
-    let is_played = !old.has_open_inputs();
-    let (controllers, [before, after]) = Controllers::new(environments, is_played);
+    let is_simulated = !old.has_open_inputs();
+    let (controllers, [before, after]) = Controllers::new(environments, is_simulated);
     let (mut outcome, mut stands) =
         (Settled { group, judgement: Judgement::default(), coverage: Coverage::default() }, Vec::new());
-    if is_played {
+    if is_simulated {
         let of_controllers = Told::of(&after.findings);
         outcome = settle::environment(&new, judges::beside(&new, after))?;
         // With no baseline every finding is new, which can fail a change but never pass one.
@@ -70,8 +70,8 @@ pub(super) fn gate<'a>(
     let open = Vec::from_iter(stands.iter().filter_map(|(name, finding)| Some((name.as_deref()?, finding))));
     for pair in &pairs {
         let found = gains::of_policies(pair, &controllers, waivers, &mut findings);
-        if !found.lost.is_empty() && is_played {
-            findings.extend(unplayed_loss(pair, &controllers, &open, environments));
+        if !found.lost.is_empty() && is_simulated {
+            findings.extend(unsimulated_loss(pair, &controllers, &open, environments));
         }
         comparison.merge(found);
     }
@@ -94,8 +94,8 @@ pub(super) fn gate<'a>(
     Ok(Gated { outcome, comparison, stands: stands.into_iter().map(|(_, finding)| finding).collect() })
 }
 
-/// A loss breaks nothing only if the controller was played, in full, under the policies that lose it.
-fn unplayed_loss(
+/// A loss breaks nothing only if the controller was simulated, in full, under the policies that lose it.
+fn unsimulated_loss(
     pair: &Pair,
     controllers: &Controllers,
     preexisting: &[(&str, &Finding)],
@@ -108,13 +108,13 @@ fn unplayed_loss(
             .about(pair.digest())
     };
     if shares_policies && !pair.trust {
-        let finding = finding("the controller was played under `--policy`, which both sides share");
+        let finding = finding("the controller was simulated under `--policy`, which both sides share");
         return Some(finding.help("leave out `--policy`, and pick the controller's role with `--role`"));
     }
     let doubt =
         preexisting.iter().find(|(name, it)| it.severity == Severity::Unknown && controllers.may_feel(name, pair));
     let doubt = doubt.map(|(_, it)| (*it).clone()).or_else(|| controllers.idle_gateway(pair))?;
-    let mut finding = finding("not all that the controller needs was played").note(&doubt.message);
+    let mut finding = finding("not all that the controller needs was simulated").note(&doubt.message);
     (finding.location, finding.help, finding.object) =
         (doubt.location.clone(), doubt.help.clone(), pair.object.clone());
     Some(finding)

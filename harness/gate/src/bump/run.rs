@@ -48,7 +48,7 @@ pub fn gate(old: &Side, new: &Side, now: SystemTime) -> Result<Report, Vec<Input
         report.findings.push(if has_controller {
             note
         } else {
-            note.help("no controller was played; `--controller` tries one under the new policy")
+            note.help("no controller was simulated; `--controller` tries one under the new policy")
         });
     }
     Ok(report)

@@ -11,7 +11,7 @@ use serde_json::Value;
 #[non_exhaustive]
 pub struct Least {
     pub policy: Value,
-    /// If its verdict is no pass, some calls were not played, and the policy may lack them.
+    /// If its verdict is no pass, some calls were not simulated, and the policy may lack them.
     pub report: Report,
 }
 

@@ -50,7 +50,7 @@ pub(crate) fn owns(
     let policies = || link.role.iter().flat_map(|role| &role.policies).chain(&link.unattached);
     // By text, since `--policy` may spell a path otherwise than a walk does.
     let holds = |policy: &NamedPolicy, span: &Span| policy.span().file().text() == span.file().text();
-    // Unless they were named, every unattached policy was played as the controller's, whoever it is for.
+    // Unless they were named, every unattached policy was simulated as the controller's, whoever it is for.
     let is_meant = |policy: &&NamedPolicy| link.is_given || link.unattached.len() <= 1 || resembles(policy);
     let is_alone = pair.role.is_none() || inputs.roles.len() <= 1;
     is_alone

@@ -134,7 +134,7 @@ subjects: [{kind: Group, name: deployers}]";
 #[case::workload("view", "deployers", INGRESS.into(), &[(Severity::Error, "ingresses"), (Severity::Error, "services")])]
 #[case::stranger("admin", "others", READER.into(), &[(Severity::Unknown, "no binding")])]
 #[case::master("view", "system:masters", READER.into(), &[])]
-fn check_as_a_user_plays_each_create(
+fn check_as_a_user_simulates_each_create(
     #[case] role: &str,
     #[case] group: &str,
     #[case] manifests: String,
@@ -185,7 +185,7 @@ const JOINED: &str =
     &[(Severity::Unknown, "roles."), (Severity::Unknown, "rolebindings.")]
 )]
 #[case::admin_group(format!("{JOINED}admin_group_object_ids = [\"deployers\"]\n}}\n}}"), &[])]
-fn check_as_a_user_plays_manifests_beside_terraform(#[case] source: String, #[case] expected: &[(Severity, &str)]) {
+fn check_as_a_user_simulates_manifests_beside_terraform(#[case] source: String, #[case] expected: &[(Severity, &str)]) {
     let mut options = CheckOptions::default();
     (options.as_user, options.as_groups) = (Some("ci".into()), vec!["deployers".into()]);
     let files = [("main.tf", source), ("ci.yaml", DEPLOYER.replace("ROLE", "edit")), ("app.yaml", READER.into())];

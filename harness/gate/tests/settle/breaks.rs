@@ -27,7 +27,7 @@ pub(crate) fn deployment(release: &str) -> String {
     object("apps/v1", "Deployment", "lbc", &format!("spec: {{template: {{spec: {{containers: [{container}]}}}}}}"))
 }
 
-fn played(files: Files, edits: Files, subnets: Subnets) -> Report {
+fn simulated(files: Files, edits: Files, subnets: Subnets) -> Report {
     let (controller, web) = (deployment("2.12.0"), ingress("alb", 80));
     let mut both = sides(&[&[("lbc.yaml", &*controller), ("web.yaml", &web)], files].concat(), edits);
     both.iter_mut().for_each(|side| side.options.controller.subnets = Some(subnets));
@@ -38,7 +38,7 @@ const NEEDED: &str = "elasticloadbalancing:CreateListener";
 
 #[test]
 fn a_needed_action_that_is_lost_fails() {
-    let report = played(
+    let report = simulated(
         &[("a.json", &all_but("s3:A"))],
         &[("a.json", &all_but(NEEDED).replace("\"Deny\",", "\"Deny\", "))],
         Subnets::Tagged,
@@ -51,15 +51,15 @@ fn a_needed_action_that_is_lost_fails() {
 
 #[test]
 fn an_action_that_nothing_needs_may_go() {
-    let report = played(&[("a.json", &all_but("s3:GetObject"))], &[("a.json", &all_but("s3:*"))], Subnets::Tagged);
+    let report = simulated(&[("a.json", &all_but("s3:GetObject"))], &[("a.json", &all_but("s3:*"))], Subnets::Tagged);
     assert_eq!(from(Severity::Note, &report), "note access-lost");
-    omits(&report, "no controller was played");
-    says(&gate(&[("a.json", &policy("s3:*"))], &[("a.json", &policy("s3:GetObject"))]), "no controller was played");
+    omits(&report, "no controller was simulated");
+    says(&gate(&[("a.json", &policy("s3:*"))], &[("a.json", &policy("s3:GetObject"))]), "no controller was simulated");
 }
 
 #[test]
 fn an_error_that_was_there_is_one_line() {
-    let report = played(&[("a.json", &all_but(NEEDED))], &[("web.yaml", &ingress("alb", 81))], Subnets::Tagged);
+    let report = simulated(&[("a.json", &all_but(NEEDED))], &[("web.yaml", &ingress("alb", 81))], Subnets::Tagged);
     assert_eq!(from(Severity::Note, &report), "note already-so");
     says(&report, NEEDED);
 }
@@ -89,19 +89,19 @@ fn an_error_that_spreads_is_new(#[case] more: Files, #[case] expected: &str) {
 #[case::the_controllers_policy(&[("a.json", &*all_but("s3:*"))], "unknown change-not-played")]
 fn a_doubt_stands_only_while_all_that_it_depends_on_does(#[case] edits: Files, #[case] expected: &str) {
     let files = [("a.json", &*all_but("s3:GetObject")), ("web.yaml", &ingress("own", 80))];
-    blocks(&played(&files, edits, Subnets::Tagged), expected);
+    blocks(&simulated(&files, edits, Subnets::Tagged), expected);
 }
 
 #[rstest]
 #[case::that_may_be_its_own("elasticloadbalancing:*", "unknown change-not-played")]
 #[case::of_another_service("s3:*", "")]
-fn with_no_release_a_loss_is_not_played(#[case] action: &str, #[case] expected: &str) {
+fn with_no_release_a_loss_is_not_simulated(#[case] action: &str, #[case] expected: &str) {
     let files = [("web.yaml", &*ingress("alb", 80)), ("a.json", &policy(action))];
     blocks(&gate(&files, &[("a.json", &policy(&action.replace('*', "Describe*")))]), expected);
 }
 
 #[test]
-fn a_loss_is_not_played_under_a_policy_that_both_sides_share() {
+fn a_loss_is_not_simulated_under_a_policy_that_both_sides_share() {
     let mut both = sides(&[("a.json", &policy("s3:*"))], &[("a.json", &policy("s3:GetObject"))]);
     for side in &mut both {
         side.options.controller.policies = Some(Inputs::from_texts([("p.json", all_but("s3:*"))]).unwrap());
@@ -112,13 +112,13 @@ fn a_loss_is_not_played_under_a_policy_that_both_sides_share() {
 }
 
 #[test]
-fn a_release_is_played_in_either_order() {
+fn a_release_is_simulated_in_either_order() {
     let (tables, bump) = ("ec2:DescribeRouteTables", deployment("2.13.4"));
-    let report = played(&[("a.json", &all_but(tables))], &[("lbc.yaml", &bump)], Subnets::Untagged);
+    let report = simulated(&[("a.json", &all_but(tables))], &[("lbc.yaml", &bump)], Subnets::Untagged);
     says(&report, "the controller moves from 2.12.0 to 2.13.4");
     omits(&report, "starts before");
 
-    let report = played(
+    let report = simulated(
         &[("a.json", &all_but(tables))],
         &[("lbc.yaml", &bump), ("a.json", &all_but("s3:A"))],
         Subnets::Untagged,
@@ -131,7 +131,7 @@ fn a_release_is_played_in_either_order() {
 #[test]
 fn a_release_that_is_still_running_must_keep_what_it_needs() {
     let (attributes, older) = ("elasticloadbalancing:DescribeListenerAttributes", deployment("2.8.2"));
-    let report = played(
+    let report = simulated(
         &[("a.json", &all_but("s3:A"))],
         &[("lbc.yaml", &older), ("a.json", &all_but(attributes))],
         Subnets::Tagged,
@@ -158,7 +158,7 @@ fn other_options_make_every_environment_a_changed_one() {
 }
 
 #[test]
-fn a_gain_is_no_loss_to_be_played() {
+fn a_gain_is_no_loss_to_be_simulated() {
     let files = [("web.yaml", &*ingress("alb", 80)), ("a.json", &policy("elasticloadbalancing:Describe*"))];
     let mut report = gate(&files, &[("a.json", &policy("elasticloadbalancing:*"))]);
     report.findings.retain(|finding| finding.rule != "access-gained");
@@ -175,7 +175,7 @@ fn a_loss_is_called_harmless_only_where_nothing_blocks(#[case] added: &str, #[ca
 }
 
 #[test]
-fn a_named_release_is_played_although_nothing_changes() {
+fn a_named_release_is_simulated_although_nothing_changes() {
     let mut both = sides(&[], &[]);
     for side in &mut both {
         side.repository = crate::repository("new", &[]);

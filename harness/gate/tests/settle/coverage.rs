@@ -48,7 +48,7 @@ fn every_item_is_counted_once() {
 }
 
 #[rstest]
-#[case::a_workload(&object("v1", "Service", "a", ""), "no controller that may act on it was played")]
+#[case::a_workload(&object("v1", "Service", "a", ""), "no controller that may act on it was simulated")]
 #[case::a_pointer(&object("source.toolkit.fluxcd.io/v1", "GitRepository", "a", ""), "what it installs was not read")]
 fn what_is_not_judged_has_a_reason(#[case] manifest: &str, #[case] reason: &str) {
     let report = check(&[("a.yaml", manifest), ("a.json", &policy("s3:*"))]);
@@ -186,13 +186,13 @@ fn a_role_that_is_named_may_be_of_one_environment(#[case] name: &str, #[case] ex
 }
 
 #[test]
-fn a_controller_that_was_not_played_does_not_pass() {
+fn a_controller_that_was_not_simulated_does_not_pass() {
     let report = tagged(&[("lbc.yaml", &deployment("2.12.0")), ("a.yaml", &crate::cluster_role("a", "pods"))]);
     assert_eq!((verdicts(&report), crate::from(Severity::Unknown, &report)), ("default unknown".into(), String::new()));
 }
 
 #[test]
-fn what_a_controller_was_played_for_is_told_once() {
+fn what_a_controller_was_simulated_for_is_told_once() {
     let report = tagged(&[
         ("lbc.yaml", &deployment("2.12.0")),
         ("dev/a.json", &all_but("s3:A")),

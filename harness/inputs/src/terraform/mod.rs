@@ -129,8 +129,9 @@ fn convert(
         node if value.size() <= OUTPUT_SIZE => node,
         node => unknown("the output is too large to keep", node.digest(), &node.span),
     };
-    let is_played = |kind: &str| ["azurerm_", "helm_", "kubectl_", "kubernetes_"].iter().any(|it| kind.starts_with(it));
-    let is_kept = !root.open_inputs && configuration.resources().iter().any(|resource| is_played(&resource.kind));
+    let is_simulated =
+        |kind: &str| ["azurerm_", "helm_", "kubectl_", "kubernetes_"].iter().any(|it| kind.starts_with(it));
+    let is_kept = !root.open_inputs && configuration.resources().iter().any(|resource| is_simulated(&resource.kind));
     reading.inputs.roots.push(Arc::new(RootModule {
         place: place.clone(),
         backend: configuration

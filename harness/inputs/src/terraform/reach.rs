@@ -25,7 +25,7 @@ const CLUSTERS: [&str; 2] = ["aws_eks_", "google_container_"];
 /// The arguments that say who gets a policy.
 const HOLDERS: [&str; 9] =
     ["group", "group_name", "groups", "role", "role_name", "roles", "user", "user_name", "users"];
-/// Any spelling of a controller that is played has one of these.
+/// Any spelling of a controller that is simulated has one of these.
 const CONTROLLERS: [&str; 4] = ["balancer-controller", "balancer_controller", "lb-controller", "ingress-controller"];
 
 /// The files of one side. Source is looked over as it is read, which saves reading it again.

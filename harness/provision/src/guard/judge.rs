@@ -23,10 +23,10 @@ struct Shared {
     caches: Mutex<Vec<(Caller, Arc<Cache>)>>,
 }
 
-/// Decided checks, by the hash of their question. Most come again in every play.
+/// Decided checks, by the hash of their question. Most come again in every simulation.
 type Cache = RwLock<FxHashMap<u64, Arc<Check>>>;
 
-/// Checks on a workload's own resources do not come again in another's play, and would fill the memory.
+/// Checks on a workload's own resources do not come again in another's simulation, and would fill the memory.
 const CACHED: usize = 1024;
 
 impl Policies {

@@ -81,7 +81,7 @@ fn replay(release: &str, policy: &str) -> Vec<(Map<String, Value>, Recorded)> {
         settings.policies = Some(from_text(&upstream_policy(policy.parse().unwrap(), "aws").to_string()));
         settings.opaque_names = true;
     });
-    let play = |(action, flat): (String, Map<String, Value>)| {
+    let simulate = |(action, flat): (String, Map<String, Value>)| {
         let params = match service(&action).0 {
             service @ (Service::Elbv2 | Service::Ec2) => {
                 query::decode(service, flat.iter().map(|(name, value)| (name, stand_in(value.as_str().unwrap()))))
@@ -91,7 +91,7 @@ fn replay(release: &str, policy: &str) -> Vec<(Map<String, Value>, Recorded)> {
         };
         (flat, account.call(&guard, &action, &params).0)
     };
-    recorded_calls(seatrial_testkit::recordings().path(), release).into_iter().map(play).collect()
+    recorded_calls(seatrial_testkit::recordings().path(), release).into_iter().map(simulate).collect()
 }
 
 #[rstest]

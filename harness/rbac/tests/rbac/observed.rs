@@ -24,14 +24,14 @@ fn observed_requests_get_the_same_outcome_and_text() {
             // Any other 404 comes from storage, after the request was authorized.
             let is_refusal = matches!(status, 401 | 403 | 422) || (status == 404 && is_rbac_write);
             let expected = is_refusal.then(|| (status, seen["message"].as_str().unwrap().to_owned()));
-            assert_eq!(play(cluster.clone(), objects, seen), expected, "{}: {seen}", scenario["title"]);
+            assert_eq!(simulate(cluster.clone(), objects, seen), expected, "{}: {seen}", scenario["title"]);
             compared += 1;
         }
     }
     assert_eq!(compared, 63);
 }
 
-fn play(mut cluster: Authorizer, objects: &[Value], seen: &Value) -> Option<(u64, String)> {
+fn simulate(mut cluster: Authorizer, objects: &[Value], seen: &Value) -> Option<(u64, String)> {
     let text = |key: &str| seen[key].as_str().unwrap_or_default();
     let user = match text("user") {
         "invalid-token" => None,

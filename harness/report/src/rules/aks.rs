@@ -47,8 +47,8 @@ pub(super) const RULES: &[Rule] = &[
     Rule {
         id: "aks-other-cluster",
         severity: Severity::Note,
-        meaning: "A provider points at no AKS or EKS cluster among the inputs, so its resources were not played.",
-        remedy: "To play them, give its identity with `--as`.",
+        meaning: "A provider points at no AKS or EKS cluster among the inputs, so its resources were not simulated.",
+        remedy: "To simulate them, give its identity with `--as`.",
     },
     Rule {
         id: "aks-rbac-off",

@@ -14,7 +14,7 @@ pub(super) const RULES: &[Rule] = &[
     Rule {
         id: "access-lost",
         severity: Severity::Note,
-        meaning: "The change takes access away. In `gate` that is a note, unless something that was played needs it, \
+        meaning: "The change takes access away. In `gate` that is a note, unless something that was simulated needs it, \
             which is reported under its own rule.",
         remedy: "Make sure that nothing which seatrial does not model relies on that access.",
     },
@@ -28,7 +28,7 @@ pub(super) const RULES: &[Rule] = &[
     Rule {
         id: "change-not-played",
         severity: Severity::Unknown,
-        meaning: "IAM access is lost, and the controller could not be played in full under the narrower policy. Either \
+        meaning: "IAM access is lost, and the controller could not be simulated in full under the narrower policy. Either \
             an older doubt stands in the way, or both sides share one `--policy`.",
         remedy: "Settle the doubt that the note names. In place of `--policy`, pick the role with `--role`.",
     },

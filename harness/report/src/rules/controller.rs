@@ -85,9 +85,9 @@ pub(super) const RULES: &[Rule] = &[
     Rule {
         id: "life-not-played",
         severity: Severity::Unknown,
-        meaning: "A workload was created, and the play then stopped at a restart, an update or the deletion. The calls \
+        meaning: "A workload was created, and the simulation then stopped at a restart, an update or the deletion. The calls \
             after that point were not judged.",
-        remedy: "Mend the cause that the message gives. `seatrial trace` plays states that you write yourself.",
+        remedy: "Mend the cause that the message gives. `seatrial trace` simulates states that you write yourself.",
     },
     Rule {
         id: "missing-object",
@@ -136,7 +136,7 @@ pub(super) const RULES: &[Rule] = &[
     Rule {
         id: "other-controller",
         severity: Severity::Note,
-        meaning: "An Ingress seems to belong to another controller, such as nginx, and was not played.",
+        meaning: "An Ingress seems to belong to another controller, such as nginx, and was not simulated.",
         remedy: "None is needed. If it is this controller's, add its IngressClass to the inputs.",
     },
     Rule {
@@ -191,7 +191,7 @@ pub(super) const RULES: &[Rule] = &[
     Rule {
         id: "unknown-release",
         severity: Severity::Unknown,
-        meaning: "The release is not one that seatrial models. It was played as the nearest earlier one, and may need \
+        meaning: "The release is not one that seatrial models. It was simulated as the nearest earlier one, and may need \
             more than that does. It is a warning if upstream's policy for it is known, and the role has all of that.",
         remedy: "Upgrade seatrial, or compare your policy with upstream's by `--covers`.",
     },

@@ -53,7 +53,7 @@ pub(super) const RULES: &[Rule] = &[
         id: "which-environment",
         severity: Severity::Unknown,
         meaning: "The folders can be combined into environments in too many ways to try them all. A workload that may \
-            be this controller's was never played beside it.",
+            be this controller's was never simulated beside it.",
         remedy: "Declare each `[[environment]]` in `seatrial.toml`.",
     },
 ];

@@ -31,7 +31,7 @@ pub(super) const RULES: &[Rule] = &[
         severity: Severity::Note,
         meaning: "The IAM policies were checked for their own faults only, because no controller was found that uses \
             them.",
-        remedy: "To play the load balancer controller under them, pass `--controller lbc@2.13.4`.",
+        remedy: "To simulate the load balancer controller under them, pass `--controller lbc@2.13.4`.",
     },
     Rule {
         id: "policy-size",

@@ -1,4 +1,4 @@
-//! A host that is not allowed hears nothing, whoever names it. A second server plays that host.
+//! A host that is not allowed hears nothing, whoever names it. A second server stands in for that host.
 
 use rstest::rstest;
 use seatrial_inputs::Downloads;

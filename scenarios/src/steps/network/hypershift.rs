@@ -1,4 +1,4 @@
-//! HyperShift's two operators, played against the cluster port.
+//! HyperShift's two operators, simulated against the cluster port.
 
 use std::collections::BTreeMap;
 

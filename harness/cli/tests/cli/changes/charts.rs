@@ -90,12 +90,12 @@ fn each_sides_own_rendering_settles_it(#[case] version: &str, #[case] resources:
 #[case("1.13.4", "2.13.4", 0)]
 #[case("1.13.4", "2.12.0", 3)]
 #[case("~> 1.13", "2.13.4", 3)]
-fn the_controllers_chart_passes_if_its_release_was_played(
+fn the_controllers_chart_passes_if_its_release_was_simulated(
     #[case] chart: &str,
-    #[case] played: &str,
+    #[case] simulated: &str,
     #[case] code: i32,
 ) {
     let side = |version| release("aws-load-balancer-controller", version, "");
     let files = [side("1.12.0"), ("lbc.json", fixture("fixtures/policies/for-2.13.json"))];
-    change(&files, &[side(chart)], &[&format!("--controller=lbc@{played}"), "--subnets=tagged"]).exits(3, code);
+    change(&files, &[side(chart)], &[&format!("--controller=lbc@{simulated}"), "--subnets=tagged"]).exits(3, code);
 }

@@ -105,7 +105,7 @@ fn a_role_that_passes_to_another_service_account_is_a_gain_until_it_is_waived() 
     change(&[config("ci"), ("seatrial.toml", format!("version = 1\n{waiver}"))], &[config("web")], &[]).exits(1, 0);
 }
 
-const PLAYED: &[&str] = &["--controller=lbc@2.13.4", "--subnets=untagged"];
+const SIMULATED: &[&str] = &["--controller=lbc@2.13.4", "--subnets=untagged"];
 
 fn controller(release: &str) -> Text {
     ("lbc.json", fixture(&format!("fixtures/policies/{release}-2.13.json")))
@@ -113,13 +113,13 @@ fn controller(release: &str) -> Text {
 
 #[test]
 fn the_controllers_needs_excuse_only_its_own_file() {
-    change(&[controller("before"), bystander()], &[controller("for")], PLAYED).exits(1, 0);
+    change(&[controller("before"), bystander()], &[controller("for")], SIMULATED).exits(1, 0);
     let other = ("iam/app.json", policy(&["s3:GetObject", "ec2:DescribeRouteTables"]));
-    change(&[controller("for"), bystander()], &[other], PLAYED).exits(1, 1);
+    change(&[controller("for"), bystander()], &[other], SIMULATED).exits(1, 1);
 }
 
 #[rstest]
-#[case::beside_a_policy_that_stands_in(PLAYED)]
+#[case::beside_a_policy_that_stands_in(SIMULATED)]
 #[case::with_no_release(&[])]
 fn a_loss_that_the_controller_did_not_meet_is_no_pass(#[case] options: &[&str]) {
     let files = [

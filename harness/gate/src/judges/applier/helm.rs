@@ -7,20 +7,20 @@ use seatrial_terraform::{Resource, Value};
 
 use super::cluster::Reading;
 use super::cluster::argument_span;
-use super::play::{Client, Played, Stage};
 use super::server::{Server, Trouble};
+use super::simulation::{Client, Simulated, Stage};
 
 const TILLER_ARGUMENTS: [&str; 4] = ["service_account", "install_tiller", "tiller_image", "init_helm_home"];
 
 impl<'a> Stage<'a> {
     /// What goes wrong for the provider's own identity. What goes wrong for Tiller is reported here.
-    pub(super) fn play_helm(
+    pub(super) fn simulate_helm(
         &self,
         client: &Client<'a>,
         user: &User,
         reading: Option<&Reading>,
         server: &Server,
-        played: &mut Played,
+        simulated: &mut Simulated,
     ) -> Vec<(&'a Resource, Trouble)> {
         let releases: Vec<_> =
             client.works.iter().filter(|work| work.manifest.is_none()).map(|work| work.resource).collect();
@@ -50,7 +50,7 @@ impl<'a> Stage<'a> {
             Err(trouble) => return vec![(first, trouble)],
         };
         let tiller = User::service_account(namespace, name);
-        played.rows.push(["Tiller".into(), self.cluster_name(), "its ServiceAccount".into(), tiller.name.clone()]);
+        simulated.rows.push(["Tiller".into(), self.cluster_name(), "its ServiceAccount".into(), tiller.name.clone()]);
         let place = client.provider.filter(|_| name != "default").map(|it| argument_span(&it.body, "service_account"));
         let place = place.as_ref().unwrap_or(client.span());
         // Tiller keeps its record of releases in ConfigMaps.
@@ -61,13 +61,13 @@ impl<'a> Stage<'a> {
                 let finding =
                     Finding::new("aks-tiller-forbidden", Severity::Error, format!("Tiller is refused: {words}"));
                 let finding = finding.at(place, "").related(&first.span, "Tiller installs this").object(client.name());
-                played.findings.push(self.mend_tiller(finding, namespace, name));
+                simulated.findings.push(self.mend_tiller(finding, namespace, name));
             }
-            Err(trouble) => played.findings.push(self.report(first, trouble, &tiller, server)),
+            Err(trouble) => simulated.findings.push(self.report(first, trouble, &tiller, server)),
             Ok(()) => {
                 let unknown = |release: &Resource| server.anything(&tiller, &chart(release)).err();
                 let troubles = releases.into_iter().filter_map(|release| Some((release, unknown(release)?)));
-                played
+                simulated
                     .findings
                     .extend(troubles.map(|(release, trouble)| self.report(release, trouble, &tiller, server)));
                 if name != "default" && !self.has_service_account(namespace, name) {
@@ -75,7 +75,7 @@ impl<'a> Stage<'a> {
                         "cannot tell whether Tiller starts: no file creates the ServiceAccount `{namespace}/{name}`"
                     );
                     let finding = Finding::new("aks-unknown-request", Severity::Unknown, message).at(place, "");
-                    played
+                    simulated
                         .findings
                         .push(finding.object(client.name()).help("add a `kubernetes_service_account` for it"));
                 }

@@ -6,7 +6,7 @@ use seatrial_report::{Finding, Severity};
 
 use super::cluster::Reading;
 use super::credential::{Credential, Fault};
-use super::play::{Client, Stage};
+use super::simulation::{Client, Stage};
 
 const KUBELOGIN: &str = r#"exec {
   api_version = "client.authentication.k8s.io/v1beta1"

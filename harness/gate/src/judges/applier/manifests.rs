@@ -17,7 +17,7 @@ use crate::options::CheckOptions;
 const NOT_APPLIED: [&str; 3] = ["kops.k8s.io", "eksctl.io", "kustomize.config.k8s.io"];
 
 pub(super) fn check(inputs: &Inputs, options: &CheckOptions, judged: &mut Judgement) -> Result<(), Vec<InputError>> {
-    // What Terraform applies is played as its providers.
+    // What Terraform applies is simulated as its providers.
     let mut manifests = plain_objects(inputs);
     let Some(name) = options.as_user.as_deref().filter(|_| inputs.roots.is_empty() || !manifests.is_empty()) else {
         return Ok(());

@@ -8,9 +8,9 @@ mod eks;
 mod helm;
 mod identity;
 mod manifests;
-mod play;
 mod providers;
 mod server;
+mod simulation;
 mod subjects;
 
 use seatrial_inputs::{Aspect, digest_of_all};
@@ -26,14 +26,14 @@ pub(crate) fn check(environment: &Environment) -> Judgement {
         judgement.ok(outcome);
     }
     let subjects = std::collections::HashSet::<_>::from_iter(judgement.judged.iter().map(String::as_str));
-    let played = Vec::from_iter(inputs.items.iter().filter(|item| subjects.contains(item.name.as_str())));
+    let simulated = Vec::from_iter(inputs.items.iter().filter(|item| subjects.contains(item.name.as_str())));
     judgement
         .claims
-        .extend(played.iter().filter(|item| item.kind == cluster::KIND).map(|item| (item.id(), Aspect::Other)));
+        .extend(simulated.iter().filter(|item| item.kind == cluster::KIND).map(|item| (item.id(), Aspect::Other)));
     let rights = inputs
         .items
         .iter()
         .filter(|item| item.has(Aspect::Rbac) || ["azure", "provider"].iter().any(|it| item.kind.starts_with(it)));
-    judgement.depends_on(digest_of_all(rights.chain(played).map(|item| item.digest)));
+    judgement.depends_on(digest_of_all(rights.chain(simulated).map(|item| item.digest)));
     judgement
 }

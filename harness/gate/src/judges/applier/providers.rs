@@ -10,7 +10,7 @@ use seatrial_source::InputError;
 use seatrial_terraform::{Configuration, Resource};
 
 use super::cluster::{self, Declared, Reading, clusters};
-use super::play::{Client, Played, Stage, Work};
+use super::simulation::{Client, Simulated, Stage, Work};
 use super::{arguments, eks, subjects};
 use crate::judgement::Judgement;
 use crate::options::CheckOptions;
@@ -35,12 +35,12 @@ pub(super) fn check(inputs: &Inputs, options: &CheckOptions, judged: &mut Judgem
             let version = crate::authorization::version(options).unwrap_or_default();
             let stage = eks::Stage { inputs, configuration, place: &root.place, clusters: &on_eks, options, version };
             clients.retain(|client| {
-                let Some(played) = stage.play(client) else { return true };
-                if played.findings.iter().all(|finding| finding.severity != Severity::Note) {
+                let Some(simulated) = stage.simulate(client) else { return true };
+                if simulated.findings.iter().all(|finding| finding.severity != Severity::Note) {
                     client.works.iter().for_each(|work| judged.subject(&work.resource.address));
-                    played.rows.into_iter().for_each(|row| table.row(row));
+                    simulated.rows.into_iter().for_each(|row| table.row(row));
                 }
-                judged.extend(played.findings);
+                judged.extend(simulated.findings);
                 false
             });
         }
@@ -62,9 +62,9 @@ pub(super) fn check(inputs: &Inputs, options: &CheckOptions, judged: &mut Judgem
                 .iter()
                 .flat_map(|client| &client.works)
                 .for_each(|work| judged.subject(&work.resource.address));
-            let played = settle(&stage);
-            played.rows.into_iter().for_each(|row| table.row(row));
-            judged.extend(played.findings);
+            let simulated = settle(&stage);
+            simulated.rows.into_iter().for_each(|row| table.row(row));
+            judged.extend(simulated.findings);
             judged.extend(subjects::check(&stage));
         }
     }
@@ -134,23 +134,24 @@ fn by_cluster<'a>(
     targets.into_values().collect()
 }
 
-/// Plays the stage on each cluster that the files leave possible. It is definite only where they all agree.
-fn settle(stage: &Stage) -> Played {
-    let Some(cluster) = stage.cluster else { return stage.play(None) };
-    let mut all: Vec<_> = cluster.possible().map(|reading| stage.play(Some(reading))).collect();
-    let worst =
-        |played: &Played| played.findings.iter().map(|finding| finding.severity).max().max(Some(Severity::Warning));
+/// Simulates the stage on each cluster that the files leave possible. It is definite only where they all agree.
+fn settle(stage: &Stage) -> Simulated {
+    let Some(cluster) = stage.cluster else { return stage.simulate(None) };
+    let mut all: Vec<_> = cluster.possible().map(|reading| stage.simulate(Some(reading))).collect();
+    let worst = |simulated: &Simulated| {
+        simulated.findings.iter().map(|finding| finding.severity).max().max(Some(Severity::Warning))
+    };
     let agree = all.windows(2).all(|pair| worst(&pair[0]) == worst(&pair[1]));
-    let failing = all.iter().flat_map(|played| &played.findings).max_by_key(|finding| finding.severity).cloned();
+    let failing = all.iter().flat_map(|simulated| &simulated.findings).max_by_key(|finding| finding.severity).cloned();
     all.truncate(1);
-    let mut played = all.pop().unwrap_or_default();
+    let mut simulated = all.pop().unwrap_or_default();
     if let Some(failing) = failing.filter(|_| !agree) {
         let message = "cannot tell whether Terraform's credential works on this cluster";
         let mut finding =
             Finding::new("aks-unknown-cluster", Severity::Unknown, message).object(&cluster.resource.address);
         finding = finding.at(&cluster.resource.span, "").note(format!("it may be that {}", failing.message));
-        played.findings = vec![cluster.explain(finding)];
-        played.rows.iter_mut().for_each(|row| row[3] = "unknown".into());
+        simulated.findings = vec![cluster.explain(finding)];
+        simulated.rows.iter_mut().for_each(|row| row[3] = "unknown".into());
     }
-    played
+    simulated
 }

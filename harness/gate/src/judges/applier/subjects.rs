@@ -5,7 +5,7 @@ use seatrial_report::{Finding, Severity};
 use seatrial_terraform::Value;
 
 use super::cluster::argument_span;
-use super::play::Stage;
+use super::simulation::Stage;
 
 pub(super) fn check(stage: &Stage) -> Vec<Finding> {
     let always = |test: fn(Directory) -> bool| {

@@ -6,10 +6,10 @@ use seatrial_report::Finding;
 use seatrial_source::Span;
 
 use super::chart_versions::release_of_chart;
-use super::check::plays;
+use super::check::simulate_all;
 use super::installation::{Installation, NAME};
-use super::played::{Played, play};
 use super::signature::{reads_load_balancers, resembles};
+use super::simulated::{Simulated, simulate};
 use super::upstream::{upstream_policy, why_needed};
 use super::{find, gateways, least, losses};
 use crate::environment::Environment;
@@ -19,10 +19,10 @@ use crate::options::{CheckOptions, LBC};
 use crate::pair::Pair;
 use crate::sides::{Both, join_renamed, matched};
 
-/// The installations of both sides of one environment, each played on its own side.
+/// The installations of both sides of one environment, each simulated on its own side.
 pub(crate) struct Controllers<'a> {
     environments: Both<&'a Environment<'a>>,
-    played: Both<Vec<Played<'a>>>,
+    simulated: Both<Vec<Simulated<'a>>>,
 }
 
 /// A release that is named for one side stands for the other too, unless that has one of its own.
@@ -43,33 +43,34 @@ impl<'a> Controllers<'a> {
     /// With each side's judgement. Without `is_deployed` there are none.
     pub(crate) fn new(environments: Both<&'a Environment<'a>>, is_deployed: bool) -> (Self, Both<Judgement>) {
         let mut judgements = Both::<Judgement>::default();
-        let played = [0, 1].map(|side| {
-            let mut all = if is_deployed { plays(environments[side], &mut judgements[side]) } else { Vec::new() };
-            all.iter_mut().for_each(|played| judgements[side].merge(std::mem::take(&mut played.judgement)));
+        let simulated = [0, 1].map(|side| {
+            let mut all =
+                if is_deployed { simulate_all(environments[side], &mut judgements[side]) } else { Vec::new() };
+            all.iter_mut().for_each(|simulated| judgements[side].merge(std::mem::take(&mut simulated.judgement)));
             all
         });
-        (Self { environments, played }, judgements)
+        (Self { environments, simulated }, judgements)
     }
 
-    fn pairs(&self) -> Vec<Both<Option<&Played<'a>>>> {
-        let mut pairs = matched(self.played.each_ref(), |it| &it.installation.title, |_| "".as_ref());
+    fn pairs(&self) -> Vec<Both<Option<&Simulated<'a>>>> {
+        let mut pairs = matched(self.simulated.each_ref(), |it| &it.installation.title, |_| "".as_ref());
         join_renamed(&mut pairs, |_, _| true);
         pairs
     }
 
     pub(crate) fn roll_outs(&self) -> Vec<RollOut> {
-        let findings = |side: usize, own: &Played, other: &Played| {
+        let findings = |side: usize, own: &Simulated, other: &Simulated| {
             let Installation { release, args, args_span, findings, .. } = other.installation.clone();
             // A release comes with its arguments, which the other release may not know.
             let installation = Installation { release, args, args_span, findings, ..own.installation.clone() };
             let environment = self.environments[side];
-            play(&environment.inputs, installation, environment.options_of(LBC))
+            simulate(&environment.inputs, installation, environment.options_of(LBC))
                 .judgement
                 .all_findings()
                 .cloned()
                 .collect()
         };
-        let roll_out = |[old, new]: Both<Option<&Played>>| {
+        let roll_out = |[old, new]: Both<Option<&Simulated>>| {
             let (old, new) = old.zip(new)?;
             let (from, to) = old.installation.release.zip(new.installation.release).filter(|(from, to)| from != to)?;
             Some(RollOut {
@@ -86,13 +87,13 @@ impl<'a> Controllers<'a> {
     /// What an installation had, and `check` alone cannot miss: it may always have been elsewhere.
     pub(crate) fn losses(&self) -> Vec<Finding> {
         let pairs = Vec::from_iter(self.pairs().into_iter().filter_map(|[was, is]| Some([was?, is?])));
-        losses::all(self.environments.map(|environment| &environment.inputs), &self.played, &pairs)
+        losses::all(self.environments.map(|environment| &environment.inputs), &self.simulated, &pairs)
     }
 
     /// The installation whose own policies these are. `gained` is where the pair's gains are written.
-    fn owner(&self, pair: &Pair, gained: &[&Span]) -> Option<&Played<'a>> {
+    fn owner(&self, pair: &Pair, gained: &[&Span]) -> Option<&Simulated<'a>> {
         let is_own = |link| owns(link, pair, gained, &self.environments[1].inputs, &resembles);
-        self.played[1].iter().find(|played| played.link.as_ref().is_some_and(is_own))
+        self.simulated[1].iter().find(|simulated| simulated.link.as_ref().is_some_and(is_own))
     }
 
     /// Upstream's policy for the release; and if that is not enough, the least policy for the workloads.
@@ -113,23 +114,27 @@ impl<'a> Controllers<'a> {
 
     /// Whether a controller may feel what a pair loses: they are its policies, or nothing says which those are.
     pub(crate) fn may_feel(&self, pair: &Pair) -> bool {
-        let is_its = |played: &Played| match played.link.as_ref().and_then(|link| link.role) {
+        let is_its = |simulated: &Simulated| match simulated.link.as_ref().and_then(|link| link.role) {
             Some(role) => {
                 pair.role.as_ref() == Some(&role.name)
                     || pair.role.is_none() && pair.written[0].iter().any(|it| it.kind == PolicyKind::Scp)
             }
             None => reads_load_balancers(&pair.old),
         };
-        if self.played[1].is_empty() { reads_load_balancers(&pair.old) } else { self.played[1].iter().any(is_its) }
+        if self.simulated[1].is_empty() {
+            reads_load_balancers(&pair.old)
+        } else {
+            self.simulated[1].iter().any(is_its)
+        }
     }
 
     /// A Gateway that no installation serves as far as its flags are known, and that may yet need what is lost.
     pub(crate) fn idle_gateway(&self) -> Option<Finding> {
-        let idle = |played: &Played| gateways::idle(played.setup.as_ref()?, &self.environments[1].inputs);
-        self.played[1].iter().map(idle).collect::<Option<Vec<_>>>()?.pop()
+        let idle = |simulated: &Simulated| gateways::idle(simulated.setup.as_ref()?, &self.environments[1].inputs);
+        self.simulated[1].iter().map(idle).collect::<Option<Vec<_>>>()?.pop()
     }
 
-    /// Whether the release that a chart holds was named with an option, and played.
+    /// Whether the release that a chart holds was named with an option, and simulated.
     pub(crate) fn was_named(&self, chart: &str, version: &str) -> bool {
         let named = find::named_release(&self.environments[1].options.controller).ok().flatten();
         let series = |release: Release| release.to_string().rsplit_once('.').map(|(series, _)| series.to_owned());
@@ -137,6 +142,6 @@ impl<'a> Controllers<'a> {
     }
 
     pub(crate) fn is_empty(&self) -> bool {
-        self.played[1].iter().all(|played| played.setup.is_none())
+        self.simulated[1].iter().all(|simulated| simulated.setup.is_none())
     }
 }

@@ -10,9 +10,9 @@ use super::find::{self, NAME_THE_RELEASE};
 use super::installation::NAME;
 use super::manifests;
 use super::not_taken::addresses_controller;
-use super::played::{Played, play};
 use super::rbac;
 use super::signature::resembles;
+use super::simulated::{Simulated, simulate};
 use super::sorting::sort;
 use crate::authorization;
 use crate::environment::Environment;
@@ -22,13 +22,13 @@ use crate::symbols::mentions;
 
 pub(crate) fn check(environment: &Environment) -> Judgement {
     let mut judgement = Judgement::default();
-    let all = plays(environment, &mut judgement);
-    all.into_iter().for_each(|played| judgement.merge(played.judgement));
+    let all = simulate_all(environment, &mut judgement);
+    all.into_iter().for_each(|simulated| judgement.merge(simulated.judgement));
     judgement
 }
 
 /// Adds to `judgement` what is about no one installation.
-pub(super) fn plays<'a>(environment: &'a Environment, judgement: &mut Judgement) -> Vec<Played<'a>> {
+pub(super) fn simulate_all<'a>(environment: &'a Environment, judgement: &mut Judgement) -> Vec<Simulated<'a>> {
     let (inputs, options) = (&environment.inputs, environment.options_of(LBC));
     let Some(all) = judgement.ok(find::installations(inputs, &options.controller)) else { return Vec::new() };
     let workloads =
@@ -50,19 +50,19 @@ pub(super) fn plays<'a>(environment: &'a Environment, judgement: &mut Judgement)
         }
         return Vec::new();
     }
-    let mut all = Vec::from_iter(all.into_iter().map(|installation| play(inputs, installation, options)));
-    if all.iter().any(|played| played.setup.is_some()) {
+    let mut all = Vec::from_iter(all.into_iter().map(|installation| simulate(inputs, installation, options)));
+    if all.iter().any(|simulated| simulated.setup.is_some()) {
         judgement.claim_all(inputs, Aspect::Workload);
     }
-    let taken = Vec::from_iter(all.iter().flat_map(|played| played.workloads.clone()));
-    let is_played = |object: &&seatrial_inputs::Object| {
+    let taken = Vec::from_iter(all.iter().flat_map(|simulated| simulated.workloads.clone()));
+    let is_simulated = |object: &&seatrial_inputs::Object| {
         object.group() == "gateway.k8s.aws" && !taken.is_empty()
             || object.group().starts_with("gateway.") && taken.contains(&object.to_string())
     };
-    judgement.claims.extend(inputs.objects.iter().filter(is_played).map(|object| (object.id(), Aspect::Other)));
-    for played in &mut all {
+    judgement.claims.extend(inputs.objects.iter().filter(is_simulated).map(|object| (object.id(), Aspect::Other)));
+    for simulated in &mut all {
         judgement.claims.extend(
-            played
+            simulated
                 .installation
                 .rests_on
                 .iter()
@@ -73,10 +73,10 @@ pub(super) fn plays<'a>(environment: &'a Environment, judgement: &mut Judgement)
             let is_taken = finding
                 .object
                 .as_ref()
-                .is_some_and(|object| taken.contains(object) && !played.workloads.contains(object));
+                .is_some_and(|object| taken.contains(object) && !simulated.workloads.contains(object));
             is_taken && ["not-reconciled", "unknown-class"].contains(&finding.rule)
         };
-        for controller in &mut played.judgement.controllers {
+        for controller in &mut simulated.judgement.controllers {
             controller.findings.retain(|finding| !is_anothers(finding));
             controller.findings.extend(unread_workloads(inputs).chain(untried(environment)));
         }

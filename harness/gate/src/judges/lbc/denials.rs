@@ -1,4 +1,4 @@
-//! From the checks that a play's calls failed, to findings.
+//! From the checks that a simulation's calls failed, to findings.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -8,16 +8,16 @@ use seatrial_provision::guard::{Check, Class};
 use seatrial_report::{Finding, Severity};
 
 use super::causes::cause;
-use super::lifecycle::{Halt, Play, Played, Step};
+use super::lifecycle::{Halt, Simulated, Simulation, Step};
 use super::setup::Setup;
 use super::statements::Statements;
 use super::upstream::why_needed;
 
-/// All that one play lacks of one action.
+/// All that one simulation lacks of one action.
 pub(super) struct Gap<'a> {
-    pub(super) play: Play<'a>,
+    pub(super) simulation: Simulation<'a>,
     step: &'a Step,
-    /// The first call that lacks it, by its place in the play.
+    /// The first call that lacks it, by its place in the simulation.
     call: usize,
     operation: String,
     pub(super) check: Arc<Check>,
@@ -37,18 +37,18 @@ fn weight(check: &Check) -> (bool, bool) {
     (is_certain(check), check.decision.is_denied())
 }
 
-pub(super) fn gaps<'a>(play: Play<'a>, played: &Played<'a>) -> Vec<Gap<'a>> {
+pub(super) fn gaps<'a>(simulation: Simulation<'a>, simulated: &Simulated<'a>) -> Vec<Gap<'a>> {
     let mut gaps: Vec<Gap> = Vec::new();
-    for (call, (step, recorded)) in played.calls.iter().enumerate() {
+    for (call, (step, recorded)) in simulated.calls.iter().enumerate() {
         for check in recorded.checks.iter().filter(|check| check.decision != Decision::Allow) {
             let new = |statements| Gap {
-                play,
+                simulation,
                 step,
                 call,
                 operation: recorded.operation.clone(),
                 check: check.clone(),
                 statements,
-                only_if_subscribed: played.shield_unasked && check.action == "shield:DescribeProtection",
+                only_if_subscribed: simulated.shield_unasked && check.action == "shield:DescribeProtection",
             };
             let index = gaps.iter().position(|gap| gap.check.action == check.action).unwrap_or_else(|| {
                 gaps.push(new(Statements::default()));
@@ -58,7 +58,7 @@ pub(super) fn gaps<'a>(play: Play<'a>, played: &Played<'a>) -> Vec<Gap<'a>> {
             if weight(check) > weight(&gap.check) {
                 *gap = new(std::mem::take(&mut gap.statements));
             }
-            gap.statements.allow(check, play.workload, play.setup);
+            gap.statements.allow(check, simulation.workload, simulation.setup);
         }
     }
     // A controller that may not ask for the subscription takes it that there is none.
@@ -68,19 +68,19 @@ pub(super) fn gaps<'a>(play: Play<'a>, played: &Played<'a>) -> Vec<Gap<'a>> {
     gaps
 }
 
-/// What a refusal leads to, by action, operation, kind of workload and step. It is found by playing it, once.
+/// What a refusal leads to, by action, operation, kind of workload and step. It is found by simulating it, once.
 #[derive(Default)]
 pub(super) struct Symptoms(HashMap<(String, String, String, &'static str), Option<String>>);
 
 impl Symptoms {
     /// Nothing, if the controller survives it. The first of a kind has the controller's own words.
     fn of(&mut self, gap: &Gap) -> Option<String> {
-        let kind = gap.play.workload.members.first().map_or("", |member| member.kind());
+        let kind = gap.simulation.workload.members.first().map_or("", |member| member.kind());
         let key = (gap.check.action.to_string(), gap.operation.clone(), kind.to_owned(), gap.step.occasion());
         if let Some(known) = self.0.get(&key) {
             return known.clone();
         }
-        let seen = gap.play.refusing(gap.call).map(|halt| match halt {
+        let seen = gap.simulation.refusing(gap.call).map(|halt| match halt {
             Halt::Event(event) => (format!("the {} would report `{}`", event.kind, event.reason), event.message),
             Halt::Logged(remark) => ("no event would show it, only the controller's log".to_owned(), remark.message),
             Halt::Rejected(Some(_), why) => ("the controller's webhook would reject it".to_owned(), why),
@@ -122,7 +122,7 @@ impl Gap<'_> {
     /// The unread policies that it turns on, if it turns on nothing else.
     pub(super) fn unread_policies(&self) -> Option<&[Doubt]> {
         let doubts = &self.check.explanation.as_ref().filter(|_| self.check.decision == Decision::Unknown)?.doubts;
-        let is_unread = |doubt: &Doubt| self.play.setup.unread_policies.contains(&doubt.span);
+        let is_unread = |doubt: &Doubt| self.simulation.setup.unread_policies.contains(&doubt.span);
         (!doubts.is_empty() && doubts.iter().all(is_unread)).then_some(doubts)
     }
 
@@ -138,7 +138,7 @@ impl Gap<'_> {
             .at(&first.span, &first.reason)
             .denial(&*self.check.action, &self.check.resource, self.step.when())
             .help("give the policy's text with `--policy`, or check a Terraform plan, which holds it");
-        finding.object = self.play.workload.members.first().map(|member| member.title());
+        finding.object = self.simulation.workload.members.first().map(|member| member.title());
         Some(others.iter().fold(finding, |finding, doubt| finding.related(&doubt.span, &doubt.reason)))
     }
 
@@ -146,7 +146,7 @@ impl Gap<'_> {
         if let Some(finding) = self.of_unread_policies() {
             return finding;
         }
-        let (check, setup) = (&self.check, self.play.setup);
+        let (check, setup) = (&self.check, self.simulation.setup);
         let (action, operation) = (&check.action, &self.operation);
         let denied = check.decision.is_denied();
         let is = if denied { "is denied" } else { "may be denied" };
@@ -182,7 +182,7 @@ impl Gap<'_> {
             }),
         };
         finding = finding.denial(&**action, &check.resource, self.step.when());
-        if let Some((member, place)) = cause(self.play.workload, operation) {
+        if let Some((member, place)) = cause(self.simulation.workload, operation) {
             finding = finding.object(member.title());
             if let Some(span) = place {
                 finding = finding.at(&span, format!("`{operation}` is called {}", self.step.occasion()));

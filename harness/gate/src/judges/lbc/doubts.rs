@@ -23,7 +23,9 @@ pub(super) fn doubts(setup: &Setup, installation: &Installation) -> Vec<Finding>
         let nearest = Release::all().take_while(|known| *known < release).last().unwrap_or(Release::NEWEST);
         unknown(
             "unknown-release",
-            format!("release {release} is not modelled, and was played as {nearest}, the last that is known before it"),
+            format!(
+                "release {release} is not modelled, and was simulated as {nearest}, the last that is known before it"
+            ),
         )
         .help("it may need permissions that no known release does; `--covers` compares a policy with upstream's own")
     });

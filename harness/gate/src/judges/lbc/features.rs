@@ -4,7 +4,7 @@ use seatrial_provision::controller::{Settings, review};
 use serde_json::{Value, json};
 
 use super::feature_table::Absent;
-use super::lifecycle::{Play, Step};
+use super::lifecycle::{Simulation, Step};
 use super::manifests::Manifest;
 use super::outcome::Outcome;
 use super::setup::Setup;
@@ -136,8 +136,8 @@ impl Feature {
         if !review(&setup.settings, &self.with_every_annotation()).is_empty() {
             return Err(Absent::Release);
         }
-        let play = Play { setup, workload: &self.workload, steps: &self.steps, tagged_subnets: true };
-        let outcome = Outcome::of(play, gathers_statements);
+        let simulation = Simulation { setup, workload: &self.workload, steps: &self.steps, tagged_subnets: true };
+        let outcome = Outcome::of(simulation, gathers_statements);
         match outcome.findings.first() {
             _ if outcome.ignores_something => Err(Absent::Flags),
             Some(finding) => Err(Absent::Fails(finding.message.clone())),

@@ -113,7 +113,7 @@ fn replace_args(installation: &mut Installation, given: &[String]) {
     (installation.args, installation.args_span, installation.is_vague) = (given.to_vec(), None, false);
 }
 
-/// For a command that plays one controller.
+/// For a command that simulates one controller.
 pub(super) fn only(inputs: &Inputs, options: &ControllerOptions) -> Result<(Installation, Release), Vec<InputError>> {
     let all = installations(inputs, options)?;
     let missing = || vec![InputError::new("the controller's release is not known").with_help(NAME_THE_RELEASE)];

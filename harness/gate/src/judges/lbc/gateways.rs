@@ -50,7 +50,7 @@ pub(super) fn is_member(kind: &str) -> bool {
     matches!(kind, "Gateway" | "ListenerSet") || is_route(kind)
 }
 
-/// Why a Gateway that is written for the controller is not played, if there is one.
+/// Why a Gateway that is written for the controller is not simulated, if there is one.
 pub(super) fn idle(setup: &Setup, inputs: &Inputs) -> Option<Finding> {
     let (manifests, _) = manifests::read(&inputs.objects, &setup.settings, &setup.location);
     let mut findings = Vec::new();
@@ -174,7 +174,11 @@ impl<'a> Sorter<'_, 'a> {
             if kind == "GatewayClass" {
                 stand_ins.push(made_up(kind, "", name, json!({"controllerName": controller.name()})));
             } else if kind.ends_with("Configuration") && !namespace.is_empty() && !self.is_misplaced(from, &reference) {
-                self.findings.push(doubt(from, &reference, "add its manifest; an empty one was played in its place"));
+                self.findings.push(doubt(
+                    from,
+                    &reference,
+                    "add its manifest; an empty one was simulated in its place",
+                ));
                 stand_ins.push(made_up(kind, namespace, name, json!({})));
             }
         }

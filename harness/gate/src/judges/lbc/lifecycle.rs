@@ -1,4 +1,4 @@
-//! Plays a workload through its routine life.
+//! Simulates a workload through its routine life.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -69,16 +69,16 @@ impl Step {
     }
 }
 
-/// What to play.
+/// What to simulate.
 #[derive(Clone, Copy)]
-pub(super) struct Play<'a> {
+pub(super) struct Simulation<'a> {
     pub(super) setup: &'a Setup,
     pub(super) workload: &'a Workload<'a>,
     pub(super) steps: &'a [Step],
     pub(super) tagged_subnets: bool,
 }
 
-/// How a play ended before its last step.
+/// How a simulation ended before its last step.
 pub(super) enum Halt {
     Event(Box<Event>),
     Logged(Box<Remark>),
@@ -87,9 +87,9 @@ pub(super) enum Halt {
 }
 
 #[derive(Default)]
-pub(super) struct Played<'a> {
+pub(super) struct Simulated<'a> {
     pub(super) calls: Vec<(&'a Step, Recorded)>,
-    /// Those of the first step. Later ones would be about the play's own edits.
+    /// Those of the first step. Later ones would be about the simulation's own edits.
     pub(super) remarks: Vec<Remark>,
     pub(super) halt: Option<(&'a Step, Halt)>,
     /// Whether no manifest mentions Shield.
@@ -110,19 +110,19 @@ impl Interceptor for Tripwire {
     }
 }
 
-impl<'a> Play<'a> {
+impl<'a> Simulation<'a> {
     /// Every call goes through, whatever the policies say of it.
-    pub(super) fn run(self) -> Played<'a> {
-        block_on(self.play(None))
+    pub(super) fn run(self) -> Simulated<'a> {
+        block_on(self.simulate(None))
     }
 
-    /// What would be seen if that call of [`Played::calls`] were refused.
+    /// What would be seen if that call of [`Simulated::calls`] were refused.
     pub(super) fn refusing(self, call: usize) -> Option<Halt> {
-        block_on(self.play(Some(call))).halt.map(|(_, halt)| halt)
+        block_on(self.simulate(Some(call))).halt.map(|(_, halt)| halt)
     }
 
-    async fn play(self, refuse: Option<usize>) -> Played<'a> {
-        let mut played = Played::default();
+    async fn simulate(self, refuse: Option<usize>) -> Simulated<'a> {
+        let mut simulated = Simulated::default();
         let mut edits = Vec::new();
         for step in self.steps {
             if let Step::Annotate(pairs) = step {
@@ -131,11 +131,11 @@ impl<'a> Play<'a> {
         }
         let mut named = Named::read(self.workload.all().map(|manifest| &*manifest.json).chain(&edits));
         // The account may be subscribed whether or not a manifest asks for Shield.
-        played.shield_unasked = !std::mem::replace(&mut named.shield, true);
+        simulated.shield_unasked = !std::mem::replace(&mut named.shield, true);
         let stage = match Stage::new(self.setup, self.tagged_subnets, &named, named.discoverable(true)).await {
             Ok(stage) => stage,
             Err(error) => {
-                return Played { halt: Some((&Step::Create, Halt::Rejected(None, error.to_string()))), ..played };
+                return Simulated { halt: Some((&Step::Create, Halt::Rejected(None, error.to_string()))), ..simulated };
             }
         };
         let guard = stage.guard(if refuse.is_some() { Mode::Stop } else { Mode::Note });
@@ -149,22 +149,22 @@ impl<'a> Play<'a> {
         let mut cast = Cast { controller: stage.start(&aws), stage, aws, members };
         for step in self.steps {
             let outcome = cast.take(step, self.workload).await;
-            played.calls.extend(guard.take_record().into_iter().map(|call| (step, call)));
+            simulated.calls.extend(guard.take_record().into_iter().map(|call| (step, call)));
             let (logged, remarks): (Vec<_>, _) =
                 cast.controller.take_remarks().into_iter().partition(|remark| remark.kind == RemarkKind::LoggedFailure);
             if matches!(step, Step::Create) {
-                played.remarks = remarks;
+                simulated.remarks = remarks;
             }
             if let Some(halt) = outcome.err().or(logged.into_iter().next().map(Box::new).map(Halt::Logged)) {
-                played.halt = Some((step, halt));
+                simulated.halt = Some((step, halt));
                 break;
             }
         }
-        played
+        simulated
     }
 }
 
-/// A play in progress.
+/// A simulation in progress.
 struct Cast<'a> {
     stage: Stage<'a>,
     aws: Aws,
@@ -265,7 +265,7 @@ fn annotate(object: &mut Value, key: &str, value: &str) -> bool {
     true
 }
 
-/// The play's own rule comes first, so that inserting and removing it moves every other.
+/// The simulation's own rule comes first, so that inserting and removing it moves every other.
 fn edit_paths(ingress: &mut Value, step: &Step) -> Option<()> {
     let spec = &mut ingress["spec"];
     if !matches!(step, Step::InsertPath) {
@@ -289,7 +289,7 @@ fn edit_paths(ingress: &mut Value, step: &Step) -> Option<()> {
     Some(())
 }
 
-/// The play's own rule is the route's first with another match, so specific that it moves the others.
+/// The simulation's own rule is the route's first with another match, so specific that it moves the others.
 fn edit_route(route: &mut Value, step: &Step) -> Option<()> {
     let is_grpc = route["kind"] == "GRPCRoute";
     let matches = |name: &str| match is_grpc {

@@ -6,14 +6,14 @@ use seatrial_inputs::{Aspect, Inputs, Item, scalar};
 use seatrial_report::{Finding, Severity};
 use seatrial_source::{Digest, Node, Span};
 
-use super::played::{Played, is_called};
+use super::simulated::{Simulated, is_called};
 use super::subnets;
 use crate::installed::flags::flag;
 use crate::sides::Both;
 use crate::symbols::mentions;
 
 /// `pairs` are the installations that both sides have.
-pub(super) fn all(sides: Both<&Inputs>, played: &Both<Vec<Played>>, pairs: &[Both<&Played>]) -> Vec<Finding> {
+pub(super) fn all(sides: Both<&Inputs>, simulated: &Both<Vec<Simulated>>, pairs: &[Both<&Simulated>]) -> Vec<Finding> {
     let [old, new] = sides;
     // What cannot be read any more may still be there, and is a doubt of its own.
     let before = HashSet::<_>::from_iter(old.items.iter().map(|item| item.digest));
@@ -24,15 +24,17 @@ pub(super) fn all(sides: Both<&Inputs>, played: &Both<Vec<Played>>, pairs: &[Bot
     if !pairs.is_empty() {
         findings.extend(surroundings(sides));
     }
-    let is_taken =
-        |side: usize, name: &str| played[side].iter().flat_map(|it| &it.workloads).any(|title| is_called(title, name));
+    let is_taken = |side: usize, name: &str| {
+        simulated[side].iter().flat_map(|it| &it.workloads).any(|title| is_called(title, name))
+    };
     // What installed it is still there, and an unknown in it may be all that keeps it from being recognised.
-    let may_remain = |was: &Played| {
+    let may_remain = |was: &Simulated| {
         let title = was.installation.title.as_str();
-        played[1].iter().all(|is| is.installation.title != title)
+        simulated[1].iter().all(|is| is.installation.title != title)
             && new.items.iter().any(|item| item.title() == title && item.body.to_json().is_err())
     };
-    let is_known = played[1].iter().all(|played| played.setup.is_some()) && !played[0].iter().any(may_remain);
+    let is_known =
+        simulated[1].iter().all(|simulated| simulated.setup.is_some()) && !simulated[0].iter().any(may_remain);
     for item in new.items.iter().filter(|item| is_known && item.has(Aspect::Workload) && before.contains(&item.digest))
     {
         if is_taken(0, &item.name) && !is_taken(1, &item.name) {
@@ -59,7 +61,7 @@ fn doubt(message: String, span: Option<&Span>, basis: Option<Digest>) -> Finding
     span.into_iter().fold(finding, |finding, span| finding.at(span, ""))
 }
 
-fn of_installation([was, is]: Both<&Played>, sides: Both<&Inputs>) -> Vec<Finding> {
+fn of_installation([was, is]: Both<&Simulated>, sides: Both<&Inputs>) -> Vec<Finding> {
     let (before, now) = (&was.installation, &is.installation);
     let mut findings = Vec::new();
     let had_role = was.link.as_ref().filter(|link| !link.is_given);
@@ -106,8 +108,8 @@ fn of_installation([was, is]: Both<&Played>, sides: Both<&Inputs>) -> Vec<Findin
     findings
 }
 
-fn is_stopped(played: &Played, inputs: &Inputs) -> bool {
-    let mut own = inputs.items.iter().filter(|item| played.installation.rests_on.contains(&item.id()));
+fn is_stopped(simulated: &Simulated, inputs: &Inputs) -> bool {
+    let mut own = inputs.items.iter().filter(|item| simulated.installation.rests_on.contains(&item.id()));
     own.any(|item| item.body.at(&["spec", "replicas"]).and_then(scalar).as_deref() == Some("0"))
 }
 

@@ -184,7 +184,7 @@ fn to_json(object: &Object, node: &Node, default_namespace: Option<&str>) -> Res
     Ok(value)
 }
 
-/// The controller's objects that the model does not play: Global Accelerator, and kinds of later releases.
+/// The controller's objects that the model does not simulate: Global Accelerator, and kinds of later releases.
 pub(super) fn unmodelled(inputs: &Inputs) -> Vec<Finding> {
     let ours = |object: &&Object| match object.group() {
         GATEWAY_SETTINGS => Kind::of_gateways(GATEWAY_SETTINGS, object.kind()).is_none(),

@@ -1,4 +1,4 @@
-//! The AWS Load Balancer Controller: each installation, its way to a role, and its calls played under that role.
+//! The AWS Load Balancer Controller: each installation, its way to a role, and its calls simulated under that role.
 
 mod causes;
 mod change;
@@ -24,11 +24,11 @@ mod manifests;
 mod named;
 mod not_taken;
 mod outcome;
-mod played;
 mod rbac;
 mod routes;
 mod setup;
 mod signature;
+mod simulated;
 mod sorting;
 mod stage;
 mod stand_ins;

@@ -1,4 +1,4 @@
-//! What one play shows, once its calls are summed up.
+//! What one simulation shows, once its calls are summed up.
 
 use seatrial_provision::controller::{Remark, RemarkKind};
 use seatrial_report::{Finding, Severity};
@@ -6,7 +6,7 @@ use seatrial_report::{Finding, Severity};
 use super::clashes::{Claim, claims};
 use super::denials::{Gap, gaps};
 use super::elsewhere::elsewhere;
-use super::lifecycle::{Halt, Play, Played, Step};
+use super::lifecycle::{Halt, Simulated, Simulation, Step};
 use super::manifests::Manifest;
 use super::named::Named;
 use super::setup::Setup;
@@ -24,28 +24,34 @@ pub(super) struct Outcome<'a> {
 }
 
 impl<'a> Outcome<'a> {
-    pub(super) fn of(play: Play<'a>, gathers_statements: bool) -> Self {
-        let played = play.run();
+    pub(super) fn of(simulation: Simulation<'a>, gathers_statements: bool) -> Self {
+        let simulated = simulation.run();
         let mut asked = Statements::default();
         if gathers_statements {
-            let checks = played.calls.iter().flat_map(|(_, call)| &call.checks);
-            checks.for_each(|check| asked.allow(check, play.workload, play.setup));
+            let checks = simulated.calls.iter().flat_map(|(_, call)| &call.checks);
+            checks.for_each(|check| asked.allow(check, simulation.workload, simulation.setup));
         }
-        let ignores_something = played.remarks.iter().any(|remark| remark.kind == RemarkKind::IgnoredSetting);
-        let claims = claims(play.workload, played.calls.iter().map(|(_, call)| call));
-        Self { gaps: gaps(play, &played), findings: findings(play, &played), claims, ignores_something, asked }
+        let ignores_something = simulated.remarks.iter().any(|remark| remark.kind == RemarkKind::IgnoredSetting);
+        let claims = claims(simulation.workload, simulated.calls.iter().map(|(_, call)| call));
+        Self {
+            gaps: gaps(simulation, &simulated),
+            findings: findings(simulation, &simulated),
+            claims,
+            ignores_something,
+            asked,
+        }
     }
 }
 
-fn findings(Play { workload, setup, .. }: Play, played: &Played) -> Vec<Finding> {
+fn findings(Simulation { workload, setup, .. }: Simulation, simulated: &Simulated) -> Vec<Finding> {
     let Some(first) = workload.members.first() else { return Vec::new() };
     let find = |kind: &str, namespace: &str, name: &str| {
         workload.all().find(|manifest| manifest.is(kind, namespace, name)).unwrap_or(first)
     };
     let remark = |remark: &Remark| find(&remark.object_kind, &remark.namespace, &remark.name).remark(remark);
-    let mut findings: Vec<_> = played.remarks.iter().map(remark).collect();
+    let mut findings: Vec<_> = simulated.remarks.iter().map(remark).collect();
     findings.dedup();
-    let Some((step, halt)) = &played.halt else { return findings };
+    let Some((step, halt)) = &simulated.halt else { return findings };
     let failed = |message: &str| Finding::new("reconcile-failed", Severity::Error, message.replace("\n\t", " "));
     let mut finding = match halt {
         Halt::Logged(logged) => remark(logged),
@@ -74,7 +80,7 @@ fn findings(Play { workload, setup, .. }: Play, played: &Played) -> Vec<Finding>
     explain(&mut finding, workload, setup);
     if !matches!(step, Step::Create) {
         (finding.rule, finding.severity) = ("life-not-played", Severity::Unknown);
-        finding.message = format!("the play stopped {}: {}", step.occasion(), finding.message);
+        finding.message = format!("the simulation stopped {}: {}", step.occasion(), finding.message);
     }
     findings.push(finding.note("the calls that would follow were not judged"));
     findings

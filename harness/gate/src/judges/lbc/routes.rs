@@ -11,7 +11,7 @@ use seatrial_provision::port::ec2::Source;
 use seatrial_provision::port::elbv2::Action;
 use seatrial_source::Node;
 
-use super::played::is_called;
+use super::simulated::is_called;
 use crate::balancers::site;
 
 const HOST: &str = "host-header";

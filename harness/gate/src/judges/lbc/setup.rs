@@ -1,4 +1,4 @@
-//! Everything that a play of the controller depends on.
+//! Everything that a simulation of the controller depends on.
 
 use std::collections::BTreeMap;
 
@@ -127,7 +127,7 @@ impl Setup {
         format!("cluster {}, account {account}, {region}", self.plan.cluster_name)
     }
 
-    /// Where the controller cannot do without role tags, no policy matters to that, so their lack is not played.
+    /// Where the controller cannot do without role tags, no policy matters to that, so their lack is not simulated.
     pub(super) fn assumed_subnets(&self) -> Option<String> {
         (self.subnets.is_none() && self.settings.needs_role_tags())
             .then(|| "subnets are taken to carry role tags, without which this controller finds none".into())

@@ -36,7 +36,7 @@ pub(super) fn sort<'a>(
                 let known: Vec<Object> = known.into_iter().map(|class| class.json).collect();
                 match membership(settings, &manifest.json, &known) {
                     Membership::Stack(name, _) => {
-                        // A second copy of one Ingress is played by itself.
+                        // A second copy of one Ingress is simulated by itself.
                         let namesakes = by_name.entry(name).or_default();
                         let lacks = |index: &&usize| {
                             !groups[**index]

@@ -52,7 +52,7 @@ impl<'m, 'a> Copies<'m, 'a> {
         let conflict = copies.iter().find(|copy| differs(copy));
         if let Some(span) = conflict.and_then(|conflict| conflict.place(&[])) {
             let finding =
-                Finding::new("which-copy", Severity::Unknown, "two copies of the object differ, and one was played")
+                Finding::new("which-copy", Severity::Unknown, "two copies of the object differ, and one was simulated")
                     .related(&span, "this one was not")
                     .help("check one cluster's files at a time");
             doubts.push(chosen.about(finding, &[]));

@@ -1,4 +1,4 @@
-//! Plays every workload, and gathers what they need and lack. `check` and `iam least` both start here.
+//! Simulates every workload, and gathers what they need and lack. `check` and `iam least` both start here.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
@@ -10,7 +10,7 @@ use seatrial_report::{Finding, Severity};
 use super::clashes::clashes;
 use super::denials::{Gap, Symptoms};
 use super::feature_table::FeatureTable;
-use super::lifecycle::{LIFECYCLE, Play, Step};
+use super::lifecycle::{LIFECYCLE, Simulation, Step};
 use super::manifests::{self, Manifest};
 use super::outcome::Outcome;
 use super::setup::Setup;
@@ -23,9 +23,9 @@ use super::{feature_calls, features, gateways};
 pub(super) struct Survey {
     pub(super) judged: Vec<String>,
     pub(super) findings: Vec<Finding>,
-    /// Only when the inputs hold no workload, and stand-ins were played.
+    /// Only when the inputs hold no workload, and stand-ins were simulated.
     pub(super) features: Option<FeatureTable>,
-    /// All that the plays asked for, if that was wanted.
+    /// All that the simulations asked for, if that was wanted.
     pub(super) asked: Statements,
     /// The calls that would stop a workload if they were denied, and are not surely allowed.
     pub(super) refused: BTreeSet<Refused>,
@@ -83,7 +83,7 @@ impl Survey {
                 finding.severity = Severity::Unknown;
                 finding
                     .notes
-                    .push("a stand-in was played for what the inputs lack, and the real one may differ".into());
+                    .push("a stand-in was simulated for what the inputs lack, and the real one may differ".into());
             }
             let denied = outcome.gaps.iter().filter(|gap| gap.is_fatal());
             self.refused.extend(
@@ -126,20 +126,20 @@ fn only_if_untagged(mut finding: Finding, gap: &Gap) -> Finding {
 }
 
 impl<'a> Surveyor<'a> {
-    fn play<'w>(&self, workload: &'w Workload<'w>, steps: &'w [Step], tagged_subnets: bool) -> Outcome<'w>
+    fn simulate<'w>(&self, workload: &'w Workload<'w>, steps: &'w [Step], tagged_subnets: bool) -> Outcome<'w>
     where
         'a: 'w,
     {
-        Outcome::of(Play { setup: self.setup, workload, steps, tagged_subnets }, self.gathers_statements)
+        Outcome::of(Simulation { setup: self.setup, workload, steps, tagged_subnets }, self.gathers_statements)
     }
 
     fn lifecycles(&self, workloads: &'a [Workload<'a>]) -> Vec<Lifecycle<'a>> {
         let also_untagged = self.untagged_subnets_matter();
         let lifecycle = |workload| {
-            let mut outcome = self.play(workload, &LIFECYCLE, self.setup.plan.tagged_subnets);
+            let mut outcome = self.simulate(workload, &LIFECYCLE, self.setup.plan.tagged_subnets);
             let mut if_untagged = Vec::new();
             if also_untagged {
-                let other = self.play(workload, &LIFECYCLE[..1], false);
+                let other = self.simulate(workload, &LIFECYCLE[..1], false);
                 outcome.asked.merge(other.asked);
                 if_untagged = beyond(other.gaps, &outcome.gaps);
             }
@@ -151,14 +151,14 @@ impl<'a> Surveyor<'a> {
     /// Whether each workload must be created a second time, in a VPC without role tags. One plain ALB shows that.
     fn untagged_subnets_matter(&self) -> bool {
         let lacks_more = |workload: &Workload| {
-            let gaps = self.play(workload, &LIFECYCLE[..1], false).gaps;
-            !gaps.is_empty() && !beyond(gaps, &self.play(workload, &LIFECYCLE[..1], true).gaps).is_empty()
+            let gaps = self.simulate(workload, &LIFECYCLE[..1], false).gaps;
+            !gaps.is_empty() && !beyond(gaps, &self.simulate(workload, &LIFECYCLE[..1], true).gaps).is_empty()
         };
         self.setup.subnets.is_none()
             && (self.gathers_statements || features::plain_alb(&self.setup.settings).iter().any(lacks_more))
     }
 
-    /// Plays a plain ALB and NLB, and each optional feature.
+    /// Simulates a plain ALB and NLB, and each optional feature.
     fn stand_ins(&self, survey: &mut Survey, is_guessed: bool) {
         let settings = &self.setup.settings;
         let plain = features::plain(settings).into_iter().map(|workload| Workload { is_guessed, ..workload });

@@ -37,7 +37,7 @@ pub(crate) fn trace(states: &[Inputs], options: &ControllerOptions) -> Result<Tr
         Err(why) => trace.report.findings.extend(why.map(|finding| *finding)),
     }
     trace.report.context.push(setup.describe());
-    let mut played = Vec::new();
+    let mut simulated = Vec::new();
     for inputs in states {
         let (written, unknown) =
             manifests::read(inputs.objects.iter().chain(&setup.classes), &setup.settings, &setup.location);
@@ -54,16 +54,16 @@ pub(crate) fn trace(states: &[Inputs], options: &ControllerOptions) -> Result<Tr
             .into_iter()
             .filter(|service| service.source.is_none());
         let namespaced = written.iter().filter(|manifest| !manifest.json.namespace().is_empty()).cloned();
-        played.push(classes(&setup.settings, &written).into_iter().chain(stand_ins).chain(namespaced).collect());
+        simulated.push(classes(&setup.settings, &written).into_iter().chain(stand_ins).chain(namespaced).collect());
     }
-    if let Some(why) = block_on(play(&setup, &played, &mut trace.steps))? {
+    if let Some(why) = block_on(simulate(&setup, &simulated, &mut trace.steps))? {
         trace.report.findings.push(Finding::new("iam-undecided", Severity::Unknown, why).note("the trace stops there"));
     }
     Ok(trace)
 }
 
 /// Gives the reason, if it could not go on.
-async fn play(
+async fn simulate(
     setup: &Setup,
     states: &[Vec<Manifest<'_>>],
     steps: &mut Vec<TracedStep>,

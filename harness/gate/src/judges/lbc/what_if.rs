@@ -1,4 +1,4 @@
-//! Assumptions that the inputs cast doubt on. Each is played the other way, and what then differs is a *cannot tell*.
+//! Assumptions that the inputs cast doubt on. Each is simulated the other way, and what then differs is a *cannot tell*.
 
 use seatrial_inputs::{Inputs, NamedPolicy};
 use seatrial_report::{Finding, Severity};
@@ -12,7 +12,7 @@ use crate::installed::whereabouts::{Whereabouts, cluster_spec, is_account, is_re
 use crate::roles::Written;
 use crate::statements::{listed, statements};
 
-/// Each costs a play of every workload.
+/// Each costs a simulation of every workload.
 const MOST_PLACES: usize = 8;
 /// The services of the resources that the controller touches.
 const SERVICES: &[&str] =
@@ -26,11 +26,11 @@ struct WhatIf {
     condition: String,
     place: Span,
     help: &'static str,
-    /// Whether it is as likely as what was played, so that a denial which it lacks is not definite.
+    /// Whether it is as likely as what was simulated, so that a denial which it lacks is not definite.
     is_as_likely: bool,
 }
 
-/// What is played.
+/// What is simulated.
 pub(super) struct Premises<'a> {
     pub(super) setup: &'a Setup,
     pub(super) whereabouts: &'a Whereabouts,
@@ -39,22 +39,23 @@ pub(super) struct Premises<'a> {
     pub(super) are_unattached: bool,
 }
 
-pub(super) fn weigh(premises: &Premises, inputs: &Inputs, played: &mut Survey) {
+pub(super) fn weigh(premises: &Premises, inputs: &Inputs, simulated: &mut Survey) {
     let places = premises.places();
     let all = premises
         .one_unattached_policy()
         .into_iter()
         .chain(premises.own_interfaces(inputs))
         .chain(premises.scps(inputs));
-    played.findings.extend(places.get(MOST_PLACES).map(|beyond| {
-        let message = format!("the policies name more than {MOST_PLACES} places, and the rest were not played");
+    simulated.findings.extend(places.get(MOST_PLACES).map(|beyond| {
+        let message = format!("the policies name more than {MOST_PLACES} places, and the rest were not simulated");
         Finding::new("iam-undecided", Severity::Unknown, message).at(&beyond.place, "").help(SAY_WHERE)
     }));
     for WhatIf { setup, rule, condition, place, help, is_as_likely } in all.chain(places.into_iter().take(MOST_PLACES))
     {
         let refused = survey(&setup, inputs, false).refused;
         let is_denied = |action: &str| refused.iter().any(|it| it.surely && it.action == action);
-        for finding in played.findings.iter_mut().filter(|finding| is_as_likely && finding.severity == Severity::Error)
+        for finding in
+            simulated.findings.iter_mut().filter(|finding| is_as_likely && finding.severity == Severity::Error)
         {
             if let Some(action) =
                 finding.denial.as_ref().map(|it| it.action.clone()).filter(|action| !is_denied(action))
@@ -65,13 +66,13 @@ pub(super) fn weigh(premises: &Premises, inputs: &Inputs, played: &mut Survey) {
                 finding.help = vec![help.to_owned()];
             }
         }
-        let is_new = |action: &&str| played.refused.iter().all(|known| known.action != **action);
+        let is_new = |action: &&str| simulated.refused.iter().all(|known| known.action != **action);
         let mut actions = Vec::from_iter(refused.iter().map(|it| it.action.as_str()).filter(is_new));
         actions.dedup();
         if !actions.is_empty() {
             let is = if actions.iter().all(|action| is_denied(action)) { "is" } else { "may be" };
             let message = format!("{condition}, the controller {is} denied `{}`", actions.join("`, `"));
-            played.findings.push(Finding::new(rule, Severity::Unknown, message).at(&place, "").help(help));
+            simulated.findings.push(Finding::new(rule, Severity::Unknown, message).at(&place, "").help(help));
         }
     }
 }

@@ -1,8 +1,8 @@
-//! The objects that are played together.
+//! The objects that are simulated together.
 
 use super::manifests::Manifest;
 
-/// What shares one load balancer. Workloads do not affect each other's verdicts, so each is played alone.
+/// What shares one load balancer. Workloads do not affect each other's verdicts, so each is simulated alone.
 #[derive(Clone)]
 pub(super) struct Workload<'a> {
     pub(super) members: Vec<Manifest<'a>>,

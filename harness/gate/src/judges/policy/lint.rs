@@ -14,8 +14,16 @@ use crate::roles::other_path;
 /// Of one severity. More would change no verdict, and could fill the memory.
 const MOST_FINDINGS: usize = 10_000;
 
-/// With `for_controller`, another judge says whether the policies are enough for something.
-pub(crate) fn check(environment: &Environment, for_controller: bool) -> Judgement {
+/// What is wrong with the policies themselves.
+pub(crate) struct Linted {
+    judged: Judgement,
+    /// The names and the kinds of the policies, each with whether its text is known.
+    policies: Vec<(String, PolicyKind, bool)>,
+}
+
+const UNKNOWN_POLICY: &str = "unknown-policy";
+
+pub(crate) fn lint(environment: &Environment) -> Linted {
     let (inputs, of) = (&environment.inputs, &environment.options.controller);
     let mut judged = Judgement::default();
     judged.claim_all(inputs, Aspect::Iam);
@@ -23,7 +31,7 @@ pub(crate) fn check(environment: &Environment, for_controller: bool) -> Judgemen
         [(Some(inputs), None), (of.policies.as_ref(), None), (of.boundary.as_ref(), None), (of.trust.as_ref(), None)];
     let given = given.into_iter().chain(of.scps.iter().map(|level| (Some(level), Some(PolicyKind::Scp))));
     let mut seen = HashSet::new();
-    let mut has_permissions = false;
+    let mut policies = Vec::new();
     let mut counts = HashMap::<Severity, usize>::new();
     for (inputs, kind) in given.filter_map(|(inputs, kind)| Some((inputs?, kind))) {
         let of_roles =
@@ -39,11 +47,9 @@ pub(crate) fn check(environment: &Environment, for_controller: bool) -> Judgemen
                     .iter()
                     .map(|error| Finding::from_input_error("invalid-policy", Severity::Error, error))
                     .collect(),
-                // The controller's own findings say whether it matters.
-                (Ok(_), Some(_)) if for_controller => continue,
                 (Ok(_), Some(unknown)) => {
                     let message = format!("cannot tell whether the policy is valid: {}", unknown.reason);
-                    vec![Finding::new("unknown-policy", Severity::Unknown, message).at(named.span(), "")]
+                    vec![Finding::new(UNKNOWN_POLICY, Severity::Unknown, message).at(named.span(), "")]
                 }
                 (Ok(policy), None) => faults(named, &policy),
             };
@@ -53,8 +59,7 @@ pub(crate) fn check(environment: &Environment, for_controller: bool) -> Judgemen
                 *count += 1;
                 *count <= MOST_FINDINGS || finding.severity >= Severity::Unknown
             });
-            has_permissions |= kind == PolicyKind::Identity;
-            judged.subject(format!("policy {}", named.name));
+            policies.push((named.name.clone(), kind, findings.iter().all(|it| it.rule != UNKNOWN_POLICY)));
             // A file's name is no identity: the gate's two sides may lie in different files.
             let object = named.is_placed().then(|| format!("policy {}", named.name));
             judged.extend(findings.into_iter().map(|mut finding| {
@@ -70,14 +75,25 @@ pub(crate) fn check(environment: &Environment, for_controller: bool) -> Judgemen
     if counts.iter().any(|(severity, count)| *severity < Severity::Unknown && *count > MOST_FINDINGS) {
         judged.context.push(format!("warnings and notes on policies stop at the limit of {MOST_FINDINGS} each"));
     }
-    if has_permissions && !for_controller {
-        let note =
-            Finding::new("no-controller", Severity::Note, "the IAM policies were checked only for faults of their own");
-        judged.push(
-            note.help("to learn whether they are enough for a controller, name it, as in `--controller lbc@2.13.4`"),
-        );
+    Linted { judged, policies }
+}
+
+impl Linted {
+    /// With `for_controller`, another judge says whether the policies are enough for something, and so whether it
+    /// matters that one is not known.
+    pub(crate) fn judgement(self, for_controller: bool) -> Judgement {
+        let Self { mut judged, mut policies } = self;
+        if for_controller {
+            judged.findings.retain(|finding| finding.rule != UNKNOWN_POLICY);
+            policies.retain(|(.., is_known)| *is_known);
+        } else if policies.iter().any(|(_, kind, _)| *kind == PolicyKind::Identity) {
+            let message = "the IAM policies were checked only for faults of their own";
+            let help = "to learn whether they are enough for a controller, name it, as in `--controller lbc@2.13.4`";
+            judged.push(Finding::new("no-controller", Severity::Note, message).help(help));
+        }
+        policies.into_iter().for_each(|(name, ..)| judged.subject(format!("policy {name}")));
+        judged
     }
-    judged
 }
 
 fn faults(named: &NamedPolicy, policy: &Policy) -> Vec<Finding> {

@@ -11,5 +11,5 @@ mod supplied;
 mod tags;
 mod unattached;
 
-pub(crate) use self::lint::check;
+pub(crate) use self::lint::{Linted, lint};
 pub(crate) use self::pairs::{Paired, pairs};

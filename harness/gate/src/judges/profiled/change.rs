@@ -13,7 +13,7 @@ use super::check::staged;
 use super::evaluate::declared;
 use super::find;
 use super::installation::{Installation, is_written_for};
-use super::played::Staged;
+use super::simulated::Staged;
 use super::statements::{Statements, only_lists};
 use super::text::Text;
 use crate::environment::Environment;
@@ -149,12 +149,12 @@ impl<'a> Controllers<'a> {
                     && owns(link, pair, gained, it.inputs, &|policy| it.pod.resembles(policy))
             };
             is_built_in
-                && it.installation.release == Some(it.installation.played_as())
+                && it.installation.release == Some(it.installation.simulated_as())
                 && it.link.as_ref().is_ok_and(is_its)
         };
         let (mut statements, mut reasons, mut names) = (Statements::default(), HashMap::new(), Vec::new());
         for staged in self.0[1].iter().filter(is_own) {
-            let (profile, release) = (staged.installation.profile.model(), staged.installation.played_as());
+            let (profile, release) = (staged.installation.profile.model(), staged.installation.simulated_as());
             names.push(format!("{} {release}", profile.name));
             // The new release, with the objects and settings that were there before.
             let was = self.pairs().find(|[_, new]| std::ptr::eq(*new, staged)).and_then(|[old, _]| {
@@ -201,7 +201,7 @@ impl<'a> Controllers<'a> {
         self.0[1].iter().any(|it| it.installation.name() == name && is_its(it))
     }
 
-    /// Whether the release that a chart holds was named with an option, and played.
+    /// Whether the release that a chart holds was named with an option, and simulated.
     pub(crate) fn was_named(&self, chart: &str, version: &str) -> bool {
         self.0[1].iter().map(|it| &it.installation).filter(|it| it.is_named).any(|it| {
             let own = it.profile.model().chart.as_ref().filter(|own| own.name == chart);

@@ -3,7 +3,7 @@
 use seatrial_inputs::Chart;
 
 use super::find;
-use super::played::Staged;
+use super::simulated::Staged;
 use crate::environment::Environment;
 use crate::judgement::Judgement;
 

@@ -38,7 +38,7 @@ pub(super) struct Evaluator<'a> {
 
 impl<'a> Evaluator<'a> {
     pub(super) fn new(installation: &'a Installation, inputs: &'a Inputs, place: Option<&'a Place>) -> Self {
-        let (profile, release) = (installation.profile.model(), installation.played_as());
+        let (profile, release) = (installation.profile.model(), installation.simulated_as());
         Self { profile, inputs, installation, release, place, found: HashMap::new(), objects: RefCell::default() }
     }
 

@@ -143,7 +143,7 @@ pub(crate) fn meant<'a>(
     }
 }
 
-/// For a command that plays one controller.
+/// For a command that simulates one controller.
 pub(super) fn only(
     profile: &Profile,
     inputs: &Inputs,

@@ -77,7 +77,7 @@ impl Installation {
     }
 
     /// Its release; or for one that the profile lacks, the nearest below; or the newest.
-    pub(super) fn played_as(&self) -> Version {
+    pub(super) fn simulated_as(&self) -> Version {
         let all = &self.profile.model().releases;
         let nearest = all.iter().rfind(|known| self.release.is_none_or(|own| **known <= own));
         nearest.or(all.first()).copied().unwrap_or_default()

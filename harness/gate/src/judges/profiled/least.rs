@@ -4,7 +4,7 @@ use seatrial_inputs::Inputs;
 use seatrial_report::{Finding, Report, Severity};
 use seatrial_source::InputError;
 
-use super::played::Staged;
+use super::simulated::Staged;
 use super::statements::Statements;
 use super::{find, release};
 use crate::coverage::all_unread;

@@ -1,7 +1,7 @@
 //! The controllers that a profile describes: each installation, its role, and its calls decided under that role.
 //!
 //! `find` gives the installations, `evaluate` and `subjects` apply a profile to the inputs, `asks` makes IAM requests of
-//! the result, and `played` takes one installation from there to findings.
+//! the result, and `simulated` takes one installation from there to findings.
 
 mod add_on;
 mod asks;
@@ -17,9 +17,9 @@ mod functions;
 mod installation;
 mod least;
 mod place;
-mod played;
 mod release;
 mod settings;
+mod simulated;
 mod statements;
 mod subjects;
 mod tags;

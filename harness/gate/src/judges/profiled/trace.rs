@@ -8,7 +8,7 @@ use seatrial_source::InputError;
 
 use super::asks::{Ask, asks};
 use super::evaluate::Evaluator;
-use super::played::Staged;
+use super::simulated::Staged;
 use super::verdicts::Refusal;
 use super::{denials, find, release};
 use crate::coverage::all_unread;

@@ -240,7 +240,7 @@ fn one_loose_policy_cannot_hide_what_another_lacks() {
 }
 
 #[test]
-fn a_copy_for_another_environment_is_played_too() {
+fn a_copy_for_another_environment_is_simulated_too() {
     let mut options = controller("2.13.4");
     options.policies = policy(&all_but("acm:*"));
     let both = format!("{}---\n{}", ingress(&[r#"listen-ports: '[{"HTTPS": 443}]'"#]), ingress(&[]));

@@ -21,7 +21,7 @@ fn read(path: &Path) -> Value {
     serde_json::from_str(&fs::read_to_string(path).unwrap()).unwrap()
 }
 
-fn play(case: &Path, recording: &Value, denied: Option<&str>) -> Vec<TracedStep> {
+fn simulate(case: &Path, recording: &Value, denied: Option<&str>) -> Vec<TracedStep> {
     let mut options = controller(recording["controller"].text());
     options.args = recording["flags"].strings();
     options.subnets = Some(if recording["subnets"] == "tagged" { Subnets::Tagged } else { Subnets::Untagged });
@@ -66,7 +66,7 @@ fn the_model_makes_the_calls_of_every_recording() {
         for file in files.filter(|path| path.extension().is_some_and(|extension| extension == "json")) {
             let recording = read(&file);
             let (mut real_reads, mut modelled_reads) = (BTreeSet::new(), BTreeSet::new());
-            let modelled = play(&case, &recording, None);
+            let modelled = simulate(&case, &recording, None);
             for (real, modelled) in recording["steps"].items().iter().zip(&modelled) {
                 let place = format!("{} {}", file.display(), real["state"]);
                 let real_calls =
@@ -106,7 +106,7 @@ fn the_model_meets_every_denial_as_the_real_controller_did() {
             let denial: Value = serde_json::from_str(line).unwrap();
             let (action, recording) =
                 (denial["denied"].text(), read(&case.join(format!("{}.json", denial["controller"].text()))));
-            let steps = play(&case, &recording, Some(action));
+            let steps = simulate(&case, &recording, Some(action));
             let first =
                 steps.iter().position(|step| step.calls.iter().any(|call| call.denied && call.action == action));
             let place = format!("{} {action}", case.display());

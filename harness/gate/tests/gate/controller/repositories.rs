@@ -101,7 +101,7 @@ fn the_region_may_come_from_the_environment() {
 }
 
 #[test]
-fn arguments_that_were_not_played_are_reported() {
+fn arguments_that_were_not_simulated_are_reported() {
     let with = |args: &[&str]| deployment(args, json!([]));
     let mut all = vec![("web.yaml", ingress(&[])), ("prod.json", with(&["--default-tags=a=b"]))];
     let mut options = lacking("s3:*");
@@ -135,7 +135,7 @@ fn a_class_annotation_is_judged_by_the_controllers_own_class(#[case] flag: Optio
 #[case::beside_it("prod/web.yaml", "reconcile-failed")]
 #[case::beside_the_other("staging/web.yaml", "")]
 #[case::between_them("base/web.yaml", "reconcile-failed")]
-fn each_environment_plays_its_own_copy_of_a_backend(#[case] place: &str, #[case] expected: &str) {
+fn each_environment_simulates_its_own_copy_of_a_backend(#[case] place: &str, #[case] expected: &str) {
     let backend = |kind: &str| {
         format!(
             "{{apiVersion: v1, kind: Service, metadata: {{name: web, namespace: shop}}, spec: {{type: {kind}, ports: [{{port: 80}}]}}}}"
@@ -147,7 +147,7 @@ fn each_environment_plays_its_own_copy_of_a_backend(#[case] place: &str, #[case]
 }
 
 #[test]
-fn each_environment_is_played_with_its_own_class_parameters() {
+fn each_environment_is_simulated_with_its_own_class_parameters() {
     let environment = |spec: &str| {
         format!(
             "{}---

@@ -1,7 +1,7 @@
 //! Who Terraform's Kubernetes providers are on an EKS cluster, and whether they may do what the source asks.
 
 mod identity;
-mod play;
+mod simulation;
 mod token;
 
-pub(super) use play::Stage;
+pub(super) use simulation::Stage;

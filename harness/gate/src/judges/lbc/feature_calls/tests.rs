@@ -9,7 +9,7 @@ use seatrial_provision::surroundings::Plan;
 use serde_json::{Value, json};
 
 use super::super::features;
-use super::super::lifecycle::Play;
+use super::super::lifecycle::Simulation;
 use super::super::setup::Setup;
 use super::{TABLE, row, working};
 
@@ -46,7 +46,8 @@ fn simulated(setup: &Setup) -> BTreeMap<String, String> {
     let mut checks = BTreeMap::<_, BTreeSet<_>>::new();
     for (at, feature) in features::optional(setup, |_| true) {
         if feature.outcome(setup, false).is_ok() {
-            let run = Play { setup, workload: &feature.workload, steps: &feature.steps, tagged_subnets: true }.run();
+            let run =
+                Simulation { setup, workload: &feature.workload, steps: &feature.steps, tagged_subnets: true }.run();
             for check in run.calls.iter().flat_map(|(_, call)| &call.checks) {
                 checks.entry(check.to_line(setup.site()).replace(VPC, "vpc-<id>")).or_default().insert(at);
             }

@@ -1,4 +1,4 @@
-//! Plays the `kubernetes_*` and `helm_release` resources against one cluster, each as its provider's identity.
+//! Simulates the `kubernetes_*` and `helm_release` resources against one cluster, each as its provider's identity.
 
 use std::collections::HashMap;
 
@@ -45,7 +45,7 @@ pub(super) struct Stage<'a> {
 }
 
 #[derive(Default)]
-pub(super) struct Played {
+pub(super) struct Simulated {
     pub findings: Vec<Finding>,
     /// Provider, cluster, credential and identity.
     pub rows: Vec<[String; 4]>,
@@ -111,8 +111,8 @@ impl<'a> Client<'a> {
 }
 
 impl Stage<'_> {
-    pub(super) fn play(&self, reading: Option<&Reading>) -> Played {
-        let mut played = Played::default();
+    pub(super) fn simulate(&self, reading: Option<&Reading>) -> Simulated {
+        let mut simulated = Simulated::default();
         let azure = self.cluster.zip(self.target).filter(|_| reading.is_some_and(Reading::has_azure_rbac));
         let assignments = azure.map(|(declared, target)| assignments::gather(self.configuration, declared, target));
         let mut server = Server::start(self.version, self.cluster, reading, &self.existing, assignments);
@@ -126,11 +126,11 @@ impl Stage<'_> {
                 Err(finding) if finding.severity == Severity::Unknown => "unknown".into(),
                 Err(_) => "nobody".into(),
             };
-            played.rows.push([client.name(), self.cluster_name(), credential.describe(), acts_as]);
+            simulated.rows.push([client.name(), self.cluster_name(), credential.describe(), acts_as]);
             match identity {
                 Ok(user) => actors.push((client, credential, user)),
-                Err(finding) if played.findings.contains(&finding) => {}
-                Err(finding) => played.findings.push(*finding),
+                Err(finding) if simulated.findings.contains(&finding) => {}
+                Err(finding) => simulated.findings.push(*finding),
             }
         }
         let mut granted = grant(&mut server, actors.iter().map(|(client, _, user)| (*client, user)));
@@ -143,17 +143,17 @@ impl Stage<'_> {
                 };
                 troubles.extend(outcome.err().map(|trouble| (work.resource, trouble)));
             }
-            troubles.extend(self.play_helm(client, user, reading, &server, &mut played));
+            troubles.extend(self.simulate_helm(client, user, reading, &server, &mut simulated));
             if *user == User::anonymous() {
-                played.findings.extend(self.anonymous(client, credential, reading, &troubles));
+                simulated.findings.extend(self.anonymous(client, credential, reading, &troubles));
             } else {
-                played
+                simulated
                     .findings
                     .extend(troubles.into_iter().map(|(resource, it)| self.report(resource, it, user, &server)));
-                played.findings.extend(self.remarks(client, credential, reading));
+                simulated.findings.extend(self.remarks(client, credential, reading));
             }
         }
-        played
+        simulated
     }
 
     pub(super) fn cluster_name(&self) -> String {

@@ -61,7 +61,12 @@ impl<'a> Staged<'a> {
 
     pub(super) fn describe(&self) -> String {
         let role = self.link.as_ref().ok().and_then(|link| link.role).map(|role| format!(", as role {}", role.name));
-        format!("controller {}@{}{}", self.installation.name(), self.installation.played_as(), role.unwrap_or_default())
+        format!(
+            "controller {}@{}{}",
+            self.installation.name(),
+            self.installation.simulated_as(),
+            role.unwrap_or_default()
+        )
     }
 
     /// Whether the files mean it to have a role of its own.
@@ -76,12 +81,12 @@ impl<'a> Staged<'a> {
         let (mut judgement, mut findings) = (Judgement::default(), Vec::new());
         let asks = self.asks();
         let outcome = self.calls(&asks, &mut judgement, &mut findings);
-        let was_played = judgement.ok(outcome).unwrap_or_default();
+        let was_simulated = judgement.ok(outcome).unwrap_or_default();
         let (installation, link) = (&self.installation, self.link.as_ref().ok());
         let role = link.and_then(|link| link.role);
         findings.extend(installation.account.iter().filter_map(|it| crate::roles::other_path(role?, it.role()?)));
         self.finish(&asks, &mut findings);
-        let objects = asks.iter().filter_map(|ask| ask.object.clone()).filter(|_| was_played);
+        let objects = asks.iter().filter_map(|ask| ask.object.clone()).filter(|_| was_simulated);
         judgement.judged.extend(BTreeSet::from_iter(objects));
         judgement.subject(format!("controller {}", installation.name()));
         judgement.controllers.push(Controller {
@@ -89,7 +94,7 @@ impl<'a> Staged<'a> {
             whereabouts: None,
             release: installation.release.map(|release| release.to_string()),
             role: role.map(|role| role.name.clone()),
-            was_played,
+            was_simulated,
             verdict: Verdict::Unknown,
             findings,
             rests_on: installation.rests_on.clone(),
@@ -157,7 +162,7 @@ impl<'a> Staged<'a> {
         }
         let doubt = release::doubt(installation);
         if doubt.is_some() {
-            soften(&mut denied, &format!("this is so for release {}", installation.played_as()));
+            soften(&mut denied, &format!("this is so for release {}", installation.simulated_as()));
         }
         let is_exact = doubt.is_none();
         findings.extend(doubt.into_iter().chain(elsewhere).chain(denied));
@@ -222,7 +227,7 @@ fn soften(findings: &mut [Finding], why: &str) {
 
 fn no_policy(installation: &Installation) -> Finding {
     let message = "its IAM permissions were not judged: no usable policy was found";
-    let (name, release) = (installation.name(), installation.played_as());
+    let (name, release) = (installation.name(), installation.simulated_as());
     let help = format!("add its role to the inputs, or give `--controller {name}@{release} --policy PATH`");
     Finding::new("no-policy", Severity::Unknown, message).help(help)
 }

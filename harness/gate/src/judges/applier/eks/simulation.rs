@@ -1,4 +1,4 @@
-//! Plays one provider's resources against an EKS cluster.
+//! Simulates one provider's resources against an EKS cluster.
 
 use std::path::Path;
 
@@ -10,8 +10,8 @@ use seatrial_source::{Digest, Node};
 use seatrial_terraform::{Configuration, Resource, Value};
 
 use super::super::helm::install;
-use super::super::play::{Client, Played, grant};
 use super::super::server::{Server, Trouble};
+use super::super::simulation::{Client, Simulated, grant};
 use super::identity::{self, Identity};
 use super::token::{self, Token};
 use crate::identities::{Cluster, applier};
@@ -31,7 +31,7 @@ pub(in crate::judges::applier) struct Stage<'a> {
 
 impl<'a> Stage<'a> {
     /// `None` for a provider that does not point at EKS.
-    pub(in crate::judges::applier) fn play(&self, client: &Client) -> Option<Played> {
+    pub(in crate::judges::applier) fn simulate(&self, client: &Client) -> Option<Simulated> {
         let token = token::token(client.settings, self.configuration);
         let copies = self.cluster(client, &token)?;
         let title = copies.first().and_then(|it| it.item).map_or("unknown", |item| &item.name);
@@ -53,7 +53,7 @@ impl<'a> Stage<'a> {
             finding
                 .about(digest_of_all(own.map(|work| work.resource.body.to_node().digest()).into_iter().chain([basis])))
         });
-        Some(Played {
+        Some(Simulated {
             findings: findings.collect(),
             rows: vec![[client.name(), title.into(), credential.into(), acts_as]],
         })

@@ -23,7 +23,7 @@ use crate::installed::{bound, role, trust};
 use crate::judgement::{Controller, Judgement};
 use crate::options::CheckOptions;
 
-pub(super) struct Played<'a> {
+pub(super) struct Simulated<'a> {
     pub(super) installation: Installation,
     pub(super) judgement: Judgement,
     pub(super) link: Option<Link<'a>>,
@@ -38,9 +38,9 @@ pub(super) struct Played<'a> {
     pub(super) workloads: Vec<String>,
 }
 
-pub(super) fn play<'a>(inputs: &'a Inputs, installation: Installation, options: &'a CheckOptions) -> Played<'a> {
+pub(super) fn simulate<'a>(inputs: &'a Inputs, installation: Installation, options: &'a CheckOptions) -> Simulated<'a> {
     let has_rbac = installation.makes_rbac;
-    let mut played = Played {
+    let mut simulated = Simulated {
         installation,
         judgement: Judgement::default(),
         link: None,
@@ -52,13 +52,13 @@ pub(super) fn play<'a>(inputs: &'a Inputs, installation: Installation, options: 
         workloads: Vec::new(),
     };
     let mut findings = Vec::new();
-    let outcome = played.calls(inputs, options, &mut findings);
-    let was_played = played.judgement.ok(outcome).unwrap_or_default();
+    let outcome = simulated.calls(inputs, options, &mut findings);
+    let was_simulated = simulated.judgement.ok(outcome).unwrap_or_default();
     findings.retain(|finding| !is_refusal_of_ranges(finding, inputs));
     if !has_rbac {
-        findings.extend(played.rights(inputs, options));
+        findings.extend(simulated.rights(inputs, options));
     }
-    let Played { installation, judgement, link, setup, .. } = &mut played;
+    let Simulated { installation, judgement, link, setup, .. } = &mut simulated;
     if installation.is_vague {
         for finding in findings.iter_mut().filter(|finding| finding.severity == Severity::Error) {
             finding.severity = Severity::Unknown;
@@ -77,8 +77,8 @@ pub(super) fn play<'a>(inputs: &'a Inputs, installation: Installation, options: 
         std::collections::HashMap::<_, _>::from_iter(workloads.map(|item| (item.name.as_str(), item.digest)));
     let all = digest_of_all(workloads.values().copied());
     for finding in &mut findings {
-        // What keeps every workload from being played is about all of them.
-        let is_about_all = !was_played && finding.object.is_none();
+        // What keeps every workload from being simulated is about all of them.
+        let is_about_all = !was_simulated && finding.object.is_none();
         let object = finding
             .object
             .as_deref()
@@ -92,20 +92,20 @@ pub(super) fn play<'a>(inputs: &'a Inputs, installation: Installation, options: 
         whereabouts: setup.as_ref().map(Setup::whereabouts),
         release,
         role: role.map(|role| role.name.clone()),
-        was_played,
+        was_simulated,
         verdict: seatrial_report::Verdict::Unknown,
         findings,
         rests_on: installation.rests_on.clone(),
     });
-    played
+    simulated
 }
 
-impl<'a> Played<'a> {
+impl<'a> Simulated<'a> {
     pub(super) fn role(&self) -> Option<&'a Role> {
         self.link.as_ref()?.role
     }
 
-    /// False unless they were played under a policy, with no fault in the role's trust.
+    /// False unless they were simulated under a policy, with no fault in the role's trust.
     fn calls(
         &mut self,
         inputs: &'a Inputs,
@@ -223,7 +223,7 @@ impl<'a> Played<'a> {
     }
 }
 
-/// A play puts an object that names no namespace into one, so its title there says more than its item's name.
+/// A simulation puts an object that names no namespace into one, so its title there says more than its item's name.
 pub(super) fn is_called(title: &str, name: &str) -> bool {
     title == name || without_namespace(title) == name
 }
@@ -233,7 +233,7 @@ fn without_namespace(title: &str) -> String {
     parts.map_or_else(|| title.to_owned(), |(kind, name)| format!("{kind} {name}"))
 }
 
-/// The play meets the server's refusal of a Service's source ranges, but not the entry that causes it.
+/// The simulation meets the server's refusal of a Service's source ranges, but not the entry that causes it.
 fn is_refusal_of_ranges(finding: &Finding, inputs: &Inputs) -> bool {
     let mut services = inputs
         .objects
@@ -251,7 +251,7 @@ pub(super) fn unknown_release(installation: &Installation) -> Finding {
     installation.place.iter().fold(finding, |finding, (span, why)| finding.at(span, why))
 }
 
-/// With no play, nothing else would say that these are in the way too.
+/// With no simulation, nothing else would say that these are in the way too.
 fn unknown_policies(link: &Link) -> Vec<Finding> {
     let policies = link.role.iter().flat_map(|role| &role.policies).chain(&link.unattached);
     let unknown = policies.filter_map(|policy| Some((policy.span(), policy.document().as_unknown()?)));
