@@ -132,6 +132,9 @@ const GATES: &[(&str, Release, bool, bool)] = &[
 ];
 
 impl Settings {
+    /// Stands in `--default-tags` for the cluster's name. It is a Unicode noncharacter, so no real tag holds it.
+    pub const CLUSTER_NAME: char = '\u{FFFE}';
+
     /// Reads the real controller's arguments. The cluster's name and the VPC come from the caller, which may have
     /// taken them from those arguments.
     ///
@@ -153,7 +156,7 @@ impl Settings {
             settings.read_flag(arg, &mut args)?;
         }
         settings.read_gates()?;
-        settings.default_tags = pairs("default-tags", settings.text("default-tags"))?.into_iter().collect();
+        settings.default_tags = settings.read_default_tags()?;
         settings.external_tags = split_list(settings.text("external-managed-tags")).map(Into::into).collect();
         settings.validate()?;
         Ok(settings)
@@ -168,7 +171,8 @@ impl Settings {
     /// The same settings in another cluster.
     #[must_use]
     pub fn in_cluster(&self, name: &str) -> Self {
-        Self { cluster_name: name.into(), ..self.clone() }
+        let settings = Self { cluster_name: name.into(), ..self.clone() };
+        Self { default_tags: settings.read_default_tags().unwrap_or_default(), ..settings }
     }
 
     pub fn release(&self) -> Release {
@@ -232,6 +236,11 @@ impl Settings {
         let held = self.flags.entry(name).or_default();
         *held = if matches!(takes, List) && !held.is_empty() { format!("{held},{value}") } else { value.into() };
         Ok(())
+    }
+
+    fn read_default_tags(&self) -> Result<Pairs, String> {
+        let text = self.text("default-tags").replace(Self::CLUSTER_NAME, &self.cluster_name);
+        Ok(pairs("default-tags", &text)?.into_iter().collect())
     }
 
     fn read_gates(&mut self) -> Result<(), String> {

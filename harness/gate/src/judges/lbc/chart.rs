@@ -1,5 +1,6 @@
 //! An installation from a release of the controller's Helm chart, by what the chart makes of its values.
 
+use seatrial_iam::HOLE;
 use seatrial_inputs::{Chart, Inputs, Item, Object, ROLE_ANNOTATION, Values, scalar};
 use seatrial_provision::controller::{Release, Settings};
 use seatrial_report::{Finding, Severity};
@@ -9,8 +10,8 @@ use serde_json::json;
 use super::chart_versions::release_of_chart;
 use super::installation::{Installation, NAME};
 use crate::installed::account::{AUDIENCE_ANNOTATION, Account, Annotations};
-use crate::installed::container::{full_name, start};
-use crate::symbols::with_outputs;
+use crate::installed::container::full_name;
+use crate::symbols::{fill, with_outputs};
 
 /// How a value becomes a flag's text.
 #[derive(Clone, Copy)]
@@ -91,7 +92,7 @@ fn read(
     found.place = Some(match (tag, &version) {
         (Some(tag), _) => (tag.span, "this tag names no release of 2.0.0 or later".into()),
         (None, Some(version)) => (version.span.clone(), "this is not one published version of its chart".into()),
-        (None, None) => (start(&item.span), "this installs it, and pins no version".into()),
+        (None, None) => (item.span.first_line(), "this installs it, and pins no version".into()),
     });
     for (path, flag, form) in FLAGS {
         // An older chart ignores a value that it lacks.
@@ -112,9 +113,9 @@ fn read(
             Severity::Error,
             "the chart cannot be installed without the value `clusterName`",
         );
-        found.findings.push(finding.at(&start(&item.span), "").help("set it to the cluster's name"));
+        found.findings.push(finding.at(&item.span.first_line(), "").help("set it to the cluster's name"));
     }
-    found.args_span = Some(start(&item.span));
+    found.args_span = Some(item.span.first_line());
     found.lacks_service_webhook = reader.is_off(&["enableServiceMutatorWebhook"]);
     found.makes_rbac = !reader.is_off(&["rbac", "create"]);
     let keys = [&["env", "AWS_ACCESS_KEY_ID"][..], &["envSecretName"], &["envFrom"]]
@@ -142,7 +143,7 @@ fn read(
 
 fn unread(message: impl Into<String>, span: &Span) -> Finding {
     Finding::new("unread-values", Severity::Unknown, message)
-        .at(&start(span), "")
+        .at(&span.first_line(), "")
         .help("give the flags with `--controller-arg`, or add the output of `helm template` to the inputs")
 }
 
@@ -168,11 +169,12 @@ impl Reader<'_> {
 
     fn flag(&mut self, path: &[&str], form: Form) -> Option<String> {
         let value = self.values.get(path)?;
-        // An id that AWS makes up changes no call, and neither does the value of a tag.
+        // An id that AWS makes up changes no call.
         let is_id = value.as_unknown().is_some() && path == ["backendSecurityGroup"];
         let value = if is_id { return Some("sg-0123456789abcdef0".into()) } else { self.known(path)? };
-        let mut text = |node: &Node, stand_in: Option<&str>| {
-            scalar(node).or(stand_in.map(str::to_owned)).or_else(|| {
+        let value = if path == ["defaultTags"] { self.with_cluster_name(&value) } else { value };
+        let mut text = |node: &Node, stand_in: Option<char>| {
+            scalar(node).or(stand_in.map(String::from)).or_else(|| {
                 self.open.extend(node.as_unknown().map(|_| (path.join("."), node.clone())));
                 None
             })
@@ -184,7 +186,8 @@ impl Reader<'_> {
                 Vec::from_iter(items.iter().filter_map(|item| text(item, None))).join(",")
             }
             (Form::Pairs, Value::Map(entries)) => {
-                let stand_in = path.last().is_some_and(|name| name.ends_with("Tags")).then_some("unknown");
+                // Nor does the value of a tag, which stays unknown to the policies.
+                let stand_in = path.last().is_some_and(|name| name.ends_with("Tags")).then_some(HOLE);
                 let pair =
                     |Entry { key, value }: &Entry| Some(format!("{}={}", text(key, None)?, text(value, stand_in)?));
                 Vec::from_iter(entries.iter().filter(|entry| entry.value.value != Value::Null).filter_map(pair))
@@ -193,6 +196,12 @@ impl Reader<'_> {
             _ => return None,
         };
         Some(text).filter(|text| !text.is_empty())
+    }
+
+    /// Tags often hold the cluster's name, and it need not be known to tell that they do.
+    fn with_cluster_name(&self, tags: &Node) -> Node {
+        let name = self.values.get(&["clusterName"]).and_then(|name| name.as_unknown()?.id());
+        fill(tags, &|symbol| (Some(symbol.id()) == name).then(|| Value::String(Settings::CLUSTER_NAME.into())))
     }
 
     /// Only if they differ from the class that is taken to exist anyway.
@@ -212,7 +221,7 @@ impl Reader<'_> {
             "metadata": {"name": name, "annotations": annotations},
             "spec": {"controller": "ingress.k8s.aws/alb"},
         });
-        let span = start(span);
+        let span = span.first_line();
         let parameters = spec.map(|spec| {
             class["spec"]["parameters"] = json!({"apiGroup": "elbv2.k8s.aws", "kind": "IngressClassParams", "name": name});
             let head = json!({"apiVersion": "elbv2.k8s.aws/v1beta1", "kind": "IngressClassParams", "metadata": {"name": name}});
@@ -233,7 +242,7 @@ impl Reader<'_> {
         inputs: &Inputs,
         rests_on: &mut Vec<seatrial_inputs::ItemId>,
     ) -> Option<Account> {
-        let text = |text: &str| Node::new(Value::String(text.to_owned()), start(span));
+        let text = |text: &str| Node::new(Value::String(text.to_owned()), span.first_line());
         let given = |path: &[&str]| self.values.get(path).filter(|value| value.as_str() != Some(""));
         let (named, role) =
             (given(&["serviceAccount", "name"]), given(&["serviceAccount", "annotations", ROLE_ANNOTATION]));
@@ -245,10 +254,10 @@ impl Reader<'_> {
         if self.is_off(&["serviceAccount", "create"]) {
             return Some(Account::find(namespace, named.unwrap_or_else(|| text("default")), inputs, rests_on));
         }
-        let annotations = Some(Annotations { role, audience, span: start(span), conflict: None });
+        let annotations = Some(Annotations { role, audience, span: span.first_line(), conflict: None });
         let name = named
             .or(full_name)
-            .unwrap_or_else(|| Node::unknown("the release's name is not among the inputs", start(span)));
+            .unwrap_or_else(|| Node::unknown("the release's name is not among the inputs", span.first_line()));
         Some(Account { namespace, name, annotations })
     }
 }

@@ -230,3 +230,37 @@ fn a_service_is_claimed_only_if_its_webhook_is_installed(#[case] webhook: &str, 
     let report = checked(&files(&[("edge.yaml", service(&[], "")), ("lbc.yaml", webhooks)]), lacking("s3:*"));
     assert_eq!(report.judged.contains(&"Service shop/edge".into()), claimed);
 }
+
+/// The policy has one `Deny` on tagging, under a condition.
+#[rstest]
+#[case::a_key_with_the_clusters_name("kubernetes.io/cluster/${name}: owned", json!({"Null": {"aws:RequestTag/x": "false"}}), "")]
+#[case::that_key_is_sent(
+    "kubernetes.io/cluster/${name}: owned",
+    json!({"ForAnyValue:StringLike": {"aws:TagKeys": "kubernetes.io/cluster/*"}}),
+    "iam-tag-on-create ec2:CreateTags"
+)]
+#[case::a_key_with_another_name("kubernetes.io/cluster/${other}: owned", json!({"Null": {"aws:RequestTag/x": "false"}}), "unread-values")]
+#[case::a_value_that_nothing_tests("team: ${team}", json!({"Null": {"aws:RequestTag/x": "false"}}), "")]
+#[case::a_value_that_may_be_denied("team: ${team}", json!({"StringEquals": {"aws:RequestTag/team": "a"}}), "iam-undecided ec2:CreateTags")]
+fn default_tags_may_hold_what_is_not_known(#[case] tag: &str, #[case] condition: Value, #[case] expected: &str) {
+    let release = format!(
+        "apiVersion: helm.toolkit.fluxcd.io/v2
+kind: HelmRelease
+metadata: {{name: lbc, namespace: kube-system}}
+spec:
+  chart: {{spec: {{chart: aws-load-balancer-controller, version: 1.13.4}}}}
+  values:
+    clusterName: ${{name}}
+    defaultTags:
+      {tag}
+"
+    );
+    let statements = json!([
+        {"Effect": "Allow", "Action": "*", "Resource": "*"},
+        {"Effect": "Deny", "Action": "ec2:CreateTags", "Resource": "*", "Condition": condition},
+    ]);
+    let mut options = only_tagged();
+    options.policies = policy(&json!({"Version": "2012-10-17", "Statement": statements}).to_string());
+    let report = checked(&files(&[("release.yaml", release), ("web.yaml", ingress(&[]))]), options);
+    assert_eq!(said(&report), expected);
+}

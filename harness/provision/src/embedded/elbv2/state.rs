@@ -134,7 +134,7 @@ pub(super) fn check_tags(op: Operation, tags: &Pairs) -> Result<()> {
         }
         let is_allowed =
             |c: char| c.is_alphanumeric() || c.is_whitespace() && !c.is_control() || "_.:/=+-@".contains(c);
-        if let Some(wrong) = key.chars().chain(value.chars()).find(|c| !is_allowed(*c)) {
+        if let Some(wrong) = key.chars().chain(value.chars()).find(|c| !is_allowed(*c) && *c != seatrial_iam::HOLE) {
             return Err(invalid(op, format!("Tag '{key}' cannot contain '{wrong}'")));
         }
         if !(1..=128).contains(&key.chars().count()) || value.chars().count() > 256 {
