@@ -5,10 +5,10 @@ use std::net::IpAddr;
 use ipnet::IpNet;
 use seatrial_source::Span;
 
+use crate::listed::Listed;
 use crate::operator::{Operator, Quantifier, Test};
 use crate::pattern::{Mode, Pattern, Piece, Substitute};
 use crate::request::{Held, Key};
-use crate::statement::Listed;
 use crate::text::Text;
 use crate::truth::{Doubt, Truth};
 use crate::{Request, scalar};

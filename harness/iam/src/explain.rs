@@ -6,10 +6,11 @@ use seatrial_source::Span;
 
 use crate::condition::{Condition, variable_doubt};
 use crate::decide::Votes;
+use crate::listed::Listed;
 use crate::operator::Test;
 use crate::principal::Naming;
 use crate::request::Held;
-use crate::statement::{Effect, Element, Listed, Statement};
+use crate::statement::{Effect, Element, Statement};
 use crate::text::Text;
 use crate::truth::{Doubt, Truth};
 use crate::{Decision, Policy, PolicyKind, PolicySet, Request};

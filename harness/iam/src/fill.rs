@@ -4,11 +4,12 @@ use seatrial_source::Placeholders;
 
 use crate::blank::{Blank, Shape};
 use crate::condition::{Condition, Operand};
+use crate::listed::Listed;
 use crate::operator::Test;
 use crate::pattern::{Mode, Pattern, Piece};
 use crate::principal::{Caller, Principal};
 use crate::request::{Held, Key};
-use crate::statement::{Listed, Statement};
+use crate::statement::Statement;
 use crate::text::Text;
 use crate::trustee::Trustee;
 use crate::{HOLE, Request};

@@ -19,6 +19,7 @@ mod implied;
 mod index;
 mod kind;
 mod lint;
+mod listed;
 mod managed;
 mod operator;
 mod parse;

@@ -3,10 +3,11 @@
 use seatrial_source::Span;
 
 use crate::condition::{Condition, Operand};
+use crate::listed::Listed;
 use crate::operator::Test;
 use crate::parse::nearest_name;
 use crate::pattern::{Mode, Pattern};
-use crate::statement::{Listed, Statement};
+use crate::statement::Statement;
 use crate::{Policy, catalog};
 
 /// One likely mistake.

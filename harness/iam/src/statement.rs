@@ -4,6 +4,7 @@ use seatrial_source::{Digest, Span};
 
 use crate::Request;
 use crate::condition::Condition;
+use crate::listed::Listed;
 use crate::pattern::{Mode, Pattern, Piece};
 use crate::principal::{Naming, Principal};
 use crate::trustee::Trustee;
@@ -60,30 +61,6 @@ pub(crate) struct Element<T> {
     /// Second readings of the ARNs in which a star ends one of the first five fields. AWS's guide lets that star run on past
     /// colons, and its labelled samples do not.
     pub(crate) run_on: Vec<T>,
-}
-
-/// One entry of a list in a policy.
-#[derive(Debug, Clone)]
-pub(crate) struct Listed<T> {
-    pub(crate) value: T,
-    /// As written, with a placeholder or `…` for what is not known.
-    pub(crate) text: String,
-    /// Where some of it is not known, a text with stars that covers it.
-    pub(crate) starred: Option<String>,
-    pub(crate) span: Span,
-    /// Why some or all of it is not known.
-    pub(crate) unknown: Option<String>,
-}
-
-impl<T> Listed<T> {
-    /// As a waiver would have it.
-    pub(crate) fn scope(&self) -> &str {
-        self.starred.as_deref().unwrap_or(&self.text)
-    }
-
-    pub(crate) fn doubt(&self) -> Option<Doubt> {
-        self.unknown.as_ref().map(|reason| Doubt::new(reason, &self.span))
-    }
 }
 
 impl<T> Element<T> {

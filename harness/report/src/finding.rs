@@ -114,6 +114,15 @@ impl Finding {
         Self { location: Some(Label { span: span.clone(), text: label.into() }), ..self }
     }
 
+    /// Points at a place, if it has none of its own.
+    #[must_use]
+    pub fn or_at(self, span: Option<&Span>) -> Self {
+        match span.filter(|_| self.location.is_none()) {
+            Some(span) => self.at(span, ""),
+            None => self,
+        }
+    }
+
     /// Adds another place that bears on it.
     #[must_use]
     pub fn related(mut self, span: &Span, label: impl Into<String>) -> Self {

@@ -168,6 +168,14 @@ impl Span {
             || self.file.concealed().range(..end).next_back().is_some_and(|(_, to)| *to > self.start)
     }
 
+    /// Its first line. No more of a declaration is quoted, since the rest may hold secrets.
+    #[must_use]
+    pub fn first_line(&self) -> Span {
+        let range = self.range();
+        let length = self.file.text()[range.clone()].lines().next().map_or(0, str::len);
+        self.file.span(range.start..range.start + length)
+    }
+
     /// From the start of this range to the end of a later one in the same file; otherwise this range.
     pub fn to(&self, later: &Span) -> Span {
         if self.file == later.file { Span { end: later.end.max(self.end), ..self.clone() } } else { self.clone() }

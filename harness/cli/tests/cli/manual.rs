@@ -97,3 +97,41 @@ fn its_scenario_passes(#[values("promises.md", "scenarios.md")] page: &str) {
     let project = Project::new(&[("gate.feature", &blocks(page, "gherkin")[0])]);
     seatrial(&["run", project.path().to_str().unwrap()]).exits(0);
 }
+
+/// Each command of the README's table, and what makes it whole in the tutorial's repository.
+#[test]
+fn the_readmes_commands_run() {
+    const POLICY: &str = "--policy infra/controller-policy.json";
+    const RBAC: &str = "get leases/other -n edge -f $FIXTURES/rbac/edge-lease-lock.yaml";
+    let runs = [
+        ("init", "init".to_owned(), 0, "seatrial.toml"),
+        ("check .", "check .".into(), 1, "ec2:DescribeRouteTables"),
+        ("diff OLD NEW", "diff $FIXTURES/policies/before-2.13.json $FIXTURES/policies/for-2.13.json".into(), 1, "ec2:"),
+        ("gate --base main", "gate --base main".into(), 0, "pass"),
+        ("explain RULE", "explain iam-denied".into(), 0, "iam-denied"),
+        ("trace STATE…", "trace k8s/admin.yaml --controller lbc@2.13.4".into(), 0, "CreateLoadBalancer"),
+        ("iam eval", format!("iam eval ec2:DescribeRouteTables '*' {POLICY}"), 1, "ec2:DescribeRouteTables"),
+        ("iam least", "iam least k8s --controller lbc@2.13.4 --cluster-name shop".into(), 0, "Statement"),
+        ("rbac can", format!("rbac can {RBAC} --as system:serviceaccount:edge:proxy"), 1, "no"),
+        ("who-can", format!("rbac who-can {RBAC}"), 0, "system:masters"),
+        ("reach PATH…", "reach $FIXTURES/network/kops-gce.yaml".into(), 0, "443"),
+        ("run [PATH…]", "run".into(), 0, "passed"),
+        ("matrix", "matrix".into(), 1, "lbc"),
+        // A real run needs a build with `live`, and is in `serve/live.rs`.
+        ("serve", "serve --help".into(), 0, "--policy"),
+    ];
+    let readme = std::fs::read_to_string(root().join("README.md")).unwrap();
+    let cells = readme.lines().filter(|line| line.starts_with("| `seatrial ")).filter_map(|it| it.split('|').nth(1));
+    let listed = cells.flat_map(|cell| cell.split('`').skip(1).step_by(2)).map(|it| it.trim_start_matches("seatrial "));
+    assert_eq!(Vec::from_iter(listed), Vec::from_iter(runs.iter().map(|(listed, ..)| *listed)));
+
+    let (project, fixtures) = (Project::new(&[]), format!("'{}'", root().join("fixtures").display()));
+    let commit = "git add . && git -c user.name=a -c user.email=a@example.com commit -qm";
+    project.shell(&format!("cp -R {fixtures}/tutorial/. . && git init -qb main && {commit} first")).exits(0);
+    for (listed, line, code, words) in runs {
+        project.shell(&format!("seatrial {}", line.replace("$FIXTURES", &fixtures))).exits(code).says(words);
+        if listed == "init" {
+            project.shell(&format!("{commit} init")).exits(0);
+        }
+    }
+}

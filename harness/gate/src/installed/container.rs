@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use seatrial_inputs::{Inputs, Item};
-use seatrial_source::{Node, Part, Span, Value};
+use seatrial_source::{Node, Part, Value};
 
 /// A string, or its last known stretch: an image's registry or its tag may be left open.
 pub(crate) fn known_end(node: &Node) -> &str {
@@ -33,13 +33,6 @@ pub(crate) fn overriding_tag<'a>(
 
 pub(crate) fn variable<'a>(container: &'a Node, name: &str) -> Option<&'a Node> {
     container.get("env")?.as_list()?.iter().rfind(|variable| variable.get("name").and_then(Node::as_str) == Some(name))
-}
-
-/// No more of a declaration is quoted than its first line, since values may be secret.
-pub(crate) fn start(span: &Span) -> Span {
-    let range = span.range();
-    let length = span.file().text()[range.clone()].find('\n').unwrap_or(range.len());
-    span.file().span(range.start..range.start + length)
 }
 
 /// The release's name if that contains the chart's, and else both, cut to 63 characters.

@@ -39,9 +39,6 @@ impl Pod {
 
     /// Makes a finding with no place of its own point at it.
     pub(crate) fn about(&self, finding: Finding) -> Finding {
-        match self.span.as_ref().filter(|_| finding.location.is_none()) {
-            Some(span) => finding.at(span, ""),
-            None => finding,
-        }
+        finding.or_at(self.span.as_ref())
     }
 }

@@ -11,9 +11,10 @@ use super::rules::Entries;
 use crate::catalog::AccessLevel;
 use crate::condition::Condition;
 use crate::explain::{nearest, prose_list};
+use crate::listed::Listed;
 use crate::operator::Test;
 use crate::request::Held;
-use crate::statement::{Element, Listed};
+use crate::statement::Element;
 use crate::truth::Truth;
 use crate::{Cited, PolicyKind, Request};
 

@@ -5,10 +5,11 @@ use seatrial_source::Digest;
 
 use super::keys::KeyUse;
 use crate::condition::{Condition, Operand};
+use crate::listed::Listed;
 use crate::operator::Operator;
 use crate::pattern::Pattern;
 use crate::principal::Naming;
-use crate::statement::{Effect, Element, Listed, Proviso, Statement};
+use crate::statement::{Effect, Element, Proviso, Statement};
 use crate::trustee::Trustee;
 use crate::truth::{Doubt, Truth};
 use crate::{Cited, Policy, PolicyKind, PolicySet, Request};

@@ -7,10 +7,11 @@ use seatrial_source::{Entry, Node, Value};
 use super::text::Syntax;
 use super::{Parser, doubt, one_or_many, shape_doubt, suggestion};
 use crate::condition::{Condition, Operand};
+use crate::listed::Listed;
 use crate::operator::{Operator, Test};
 use crate::pattern::{Mode, Pattern, Piece};
 use crate::request::Key;
-use crate::statement::{Listed, Proviso};
+use crate::statement::Proviso;
 use crate::truth::{Doubt, Truth};
 use crate::{HOLE, scalar};
 

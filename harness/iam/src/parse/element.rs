@@ -6,9 +6,10 @@ use super::text::Syntax;
 use super::{Parser, one_or_many, shape_doubt, suggestion};
 use crate::PolicyKind;
 use crate::blank::Blank;
+use crate::listed::Listed;
 use crate::pattern::{Mode, Pattern, Piece};
 use crate::principal::{Caller, Principal, is_account};
-use crate::statement::{Element, Listed};
+use crate::statement::Element;
 use crate::trustee::Trustee;
 
 const PRINCIPAL_TYPES: [(&str, Option<Caller>); 4] = [

@@ -4,9 +4,9 @@ use seatrial_source::{Digest, Node, Part, Value};
 
 use super::Parser;
 use crate::blank::Blank;
+use crate::listed::Listed;
 use crate::pattern::{Piece, Variable};
 use crate::request::Key;
-use crate::statement::Listed;
 
 /// What is special in a string.
 #[derive(Clone, Copy)]

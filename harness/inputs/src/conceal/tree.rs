@@ -53,10 +53,19 @@ impl<'a> Search<'a> {
     fn hide(&mut self, node: &'a Node) {
         self.found = true;
         node.span.conceal();
+        self.hide_parts(node);
+    }
+
+    fn hide_parts(&mut self, node: &'a Node) {
         if node.span.file().text()[node.span.range()].starts_with('*') {
             self.aliased.extend(scalar(node));
         }
-        children(node).for_each(|child| self.hide(child));
+        let own = node.span.range();
+        for child in children(node) {
+            let part = child.span.range();
+            let is_inside = child.span.file() == node.span.file() && own.start <= part.start && part.end <= own.end;
+            if is_inside { self.hide_parts(child) } else { self.hide(child) }
+        }
     }
 
     fn hide_anchors(&self, node: &Node) {

@@ -179,7 +179,7 @@ impl<'a> Gatherer<'a, '_> {
         self.uses.file(&source, &path);
         let mut documents = source.documents(&path)?;
         if source.place(&path).is_none() {
-            let span = places::first_line(&entry.span);
+            let span = entry.span.first_line();
             documents = documents.iter().cloned().map(|mut it| (places::move_to(&mut it, &span), it).1).collect();
         }
         build.manifests.push(documents);
@@ -292,7 +292,7 @@ impl Build {
             let objects = written.into_iter().filter(|it| self.is_verbatim || !is_local_config(it)).collect();
             return Ok(Output { objects, ..Output::default() });
         }
-        let (written, span) = (Vec::from_iter(&written), places::first_line(span));
+        let (written, span) = (Vec::from_iter(&written), span.first_line());
         let built = output::parse(&local.renderer()?.kustomize(&self.copy, &self.top)?)?;
         let place = |(_, mut object): (String, Node)| {
             let manifest = places::manifest_of(&object, &written);

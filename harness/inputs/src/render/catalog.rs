@@ -104,7 +104,7 @@ impl<'b> Surroundings<'b> for Around<'_, 'b> {
             Ok(mut documents) => {
                 let mut values = documents.pop().unwrap_or_else(|| Node::new(Value::Null, user.span.clone()));
                 if source.place(&path).is_none() {
-                    super::places::move_to(&mut values, &super::places::first_line(&user.span));
+                    super::places::move_to(&mut values, &user.span.first_line());
                 }
                 Lookup::Found(values, None)
             }

@@ -6,13 +6,6 @@ use seatrial_source::{File, Node, Span, Value};
 
 use crate::fields::{leaves, text, visit_mut};
 
-/// The first line of a span, since the rest of a declaration may hold secrets.
-pub(super) fn first_line(span: &Span) -> Span {
-    let range = span.range();
-    let length = span.file().text()[range.clone()].find('\n').unwrap_or(range.len());
-    span.file().span(range.start..range.start + length)
-}
-
 pub(super) fn move_to(node: &mut Node, span: &Span) {
     visit_mut(node, &mut |node| node.span = span.clone());
 }
@@ -27,7 +20,7 @@ impl Given {
         for (_, leaf) in leaves(tree).into_iter().filter(|(_, leaf)| !leaf.span.file().name().is_empty()) {
             let Some(value) = leaf.as_str().filter(|value| !value.is_empty()) else { continue };
             if !value.contains('\n') {
-                self.0.insert(value.to_owned(), first_line(&leaf.span));
+                self.0.insert(value.to_owned(), leaf.span.first_line());
                 continue;
             }
             // A patch that is written in place.

@@ -76,7 +76,7 @@ impl Release {
             Err(address) => (Package::remote(address.clone()), None),
         };
         let patches = chart.post_renderers.iter().map(|it| set(it, "kustomize").cloned().filter(|_| !is_terraform));
-        let span = places::first_line(chart.version.as_ref().map_or(&chart.item.span, |version| &version.span));
+        let span = chart.version.as_ref().map_or(&chart.item.span, |version| &version.span).first_line();
         Ok(Self {
             package,
             home,

@@ -108,7 +108,7 @@ impl OwnCharts {
                 variant.map(|place| source.secret_documents(&seatrial_source::fold(&local.options.base.join(place))));
             let work = package.clone().and_then(|package| {
                 let values = layers.transpose()?.and_then(|mut all| all.pop()).map(Values::of).unwrap_or_default();
-                let (home, name, span) = (Some(home.to_owned()), name.clone(), super::places::first_line(&span));
+                let (home, name, span) = (Some(home.to_owned()), name.clone(), span.first_line());
                 let release =
                     Release { package, home, values, name, namespace: None, post_renderers: Vec::new(), span };
                 Ok(Work::Release(release.into()))

@@ -113,7 +113,7 @@ impl Stage<'_> {
         if let Some(block) =
             declared.directory_block().filter(|_| matches!(credential, Credential::Nothing { reads_kube_config: true }))
         {
-            finding = finding.related(&first_line(block.span()), "the cluster is joined to Azure AD");
+            finding = finding.related(&block.span().first_line(), "the cluster is joined to Azure AD");
             finding =
                 finding.note("with Azure AD, the certificate, key and password in `kube_config` are empty strings");
         }
@@ -200,10 +200,4 @@ impl Stage<'_> {
             false => format!("the token does not hold `{lost}`: groups are in it by object id, not by name"),
         })
     }
-}
-
-fn first_line(span: &seatrial_source::Span) -> seatrial_source::Span {
-    let range = span.range();
-    let length = span.file().text()[range.clone()].lines().next().map_or(0, str::len);
-    span.file().span(range.start..range.start + length)
 }

@@ -240,9 +240,6 @@ impl Gap<'_> {
         if finding.location.is_none() && !finding.related.is_empty() {
             finding.location = Some(finding.related.remove(0));
         }
-        match (&finding.location, &setup.policy) {
-            (None, Some(span)) => finding.at(span, ""),
-            _ => finding,
-        }
+        finding.or_at(setup.policy.as_ref())
     }
 }

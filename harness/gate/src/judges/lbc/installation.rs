@@ -71,9 +71,6 @@ impl Installation {
 
     /// Makes a finding with no place of its own point at it.
     pub(super) fn about(&self, finding: Finding) -> Finding {
-        match self.span().filter(|_| finding.location.is_none()) {
-            Some(span) => finding.at(span, ""),
-            None => finding,
-        }
+        finding.or_at(self.span())
     }
 }

@@ -21,7 +21,9 @@ pub(crate) struct Linted {
     policies: Vec<(String, PolicyKind, bool)>,
 }
 
-const UNKNOWN_POLICY: &str = "unknown-policy";
+fn is_about_unknown_text(finding: &Finding) -> bool {
+    finding.rule == "unknown-policy"
+}
 
 pub(crate) fn lint(environment: &Environment) -> Linted {
     let (inputs, of) = (&environment.inputs, &environment.options.controller);
@@ -49,7 +51,7 @@ pub(crate) fn lint(environment: &Environment) -> Linted {
                     .collect(),
                 (Ok(_), Some(unknown)) => {
                     let message = format!("cannot tell whether the policy is valid: {}", unknown.reason);
-                    vec![Finding::new(UNKNOWN_POLICY, Severity::Unknown, message).at(named.span(), "")]
+                    vec![Finding::new("unknown-policy", Severity::Unknown, message).at(named.span(), "")]
                 }
                 (Ok(policy), None) => faults(named, &policy),
             };
@@ -59,7 +61,7 @@ pub(crate) fn lint(environment: &Environment) -> Linted {
                 *count += 1;
                 *count <= MOST_FINDINGS || finding.severity >= Severity::Unknown
             });
-            policies.push((named.name.clone(), kind, findings.iter().all(|it| it.rule != UNKNOWN_POLICY)));
+            policies.push((named.name.clone(), kind, !findings.iter().any(is_about_unknown_text)));
             // A file's name is no identity: the gate's two sides may lie in different files.
             let object = named.is_placed().then(|| format!("policy {}", named.name));
             judged.extend(findings.into_iter().map(|mut finding| {
@@ -84,7 +86,7 @@ impl Linted {
     pub(crate) fn judgement(self, for_controller: bool) -> Judgement {
         let Self { mut judged, mut policies } = self;
         if for_controller {
-            judged.findings.retain(|finding| finding.rule != UNKNOWN_POLICY);
+            judged.findings.retain(|finding| !is_about_unknown_text(finding));
             policies.retain(|(.., is_known)| *is_known);
         } else if policies.iter().any(|(_, kind, _)| *kind == PolicyKind::Identity) {
             let message = "the IAM policies were checked only for faults of their own";

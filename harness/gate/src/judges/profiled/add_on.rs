@@ -6,7 +6,6 @@ use seatrial_source::{Node, Value};
 use super::chart::read_values;
 use super::installation::Installation;
 use crate::installed::account::{Account, Annotations};
-use crate::installed::container::start;
 use crate::profile::Profile;
 use crate::profile::version::Version;
 use crate::statements::listed;
@@ -66,7 +65,7 @@ pub(super) fn installations(profile: &Profile, inputs: &Inputs) -> Vec<Installat
 fn installation(profile: &Profile, item: &Item, body: &Node, keys: &Keys, inputs: &Inputs) -> Installation {
     let resolved = |node: &Node| with_outputs(node, &item.place, inputs);
     let field = |key| body.get(key).filter(|it| it.value != Value::Null && it.as_str() != Some("")).map(resolved);
-    let span = start(&body.span);
+    let span = body.span.first_line();
     let mut found =
         Installation { is_add_on: true, rests_on: vec![item.id()], ..Installation::new(profile, item.title()) };
     let version = field(keys.version);

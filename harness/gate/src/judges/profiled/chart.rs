@@ -9,7 +9,7 @@ use super::installation::Installation;
 use super::values::{Found, truth};
 use super::workload::read_env;
 use crate::installed::account::{AUDIENCE_ANNOTATION, Account, Annotations};
-use crate::installed::container::{full_name, start};
+use crate::installed::container::full_name;
 use crate::profile::version::Version;
 use crate::profile::{Profile, model};
 use crate::symbols::{mentions, with_outputs};
@@ -22,7 +22,7 @@ pub(super) fn release_of(chart: &model::Chart, version: Version) -> Option<Versi
 
 /// `None` if these values leave the controller out.
 pub(super) fn installation(profile: &Profile, chart: &Chart, inputs: &Inputs) -> Option<Installation> {
-    let (own, span) = (profile.model().chart.as_ref()?, start(&chart.item.span));
+    let (own, span) = (profile.model().chart.as_ref()?, chart.item.span.first_line());
     let resolved = |node: &Node| with_outputs(node, &chart.item.place, inputs);
     let [version, release, namespace] =
         [&chart.version, &chart.release, &chart.namespace].map(|field| field.as_ref().map(resolved));
@@ -89,7 +89,7 @@ pub(super) fn read_values(found: &mut Installation, inputs: &Inputs) {
 
 fn unread(message: String, span: &Span) -> Finding {
     Finding::new("unread-values", Severity::Unknown, message)
-        .at(&start(span), "")
+        .at(&span.first_line(), "")
         .help("add the output of `helm template` to the inputs")
 }
 
