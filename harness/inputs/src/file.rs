@@ -104,14 +104,17 @@ fn parse(file: &File) -> Result<Vec<Node>, InputError> {
     }
     let not_json = match parse_json(file) {
         Ok(document) => return Ok(vec![document]),
+        Err(error) if error.has_too_many_values => return Err(error),
         Err(error) => error,
     };
     // kubectl takes a stream of JSON objects, and YAML in braces. IAM takes neither, so a policy gets no such leeway
     // unless its name says that it is YAML.
     let is_named_yaml = file.name().ends_with(".yaml") || file.name().ends_with(".yml");
     let has_no_policy = |documents: &Vec<Node>| !documents.iter().any(crate::document::is_policy);
-    if let Some(documents) = parse_json_stream(file).ok().filter(has_no_policy) {
-        return Ok(documents);
+    match parse_json_stream(file) {
+        Ok(documents) if has_no_policy(&documents) => return Ok(documents),
+        Err(error) if error.has_too_many_values => return Err(error),
+        _ => {}
     }
     if file.name().ends_with(".json") {
         return Err(not_json);

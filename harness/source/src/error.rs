@@ -14,12 +14,14 @@ pub struct InputError {
     pub span: Option<Span>,
     /// What would mend it.
     pub help: Option<String>,
+    /// Whether the text holds more values than the limit, and so would in any other syntax.
+    pub has_too_many_values: bool,
 }
 
 impl InputError {
     /// An error with no place in a file.
     pub fn new(message: impl Into<String>) -> Self {
-        Self { message: message.into(), span: None, help: None }
+        Self { message: message.into(), span: None, help: None, has_too_many_values: false }
     }
 
     /// An error at a place in a file. If the place is concealed, what the message quotes of it is left out.

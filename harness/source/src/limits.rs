@@ -28,7 +28,8 @@ pub(crate) fn too_deep(span: &Span) -> InputError {
 pub(crate) fn too_many_values(span: &Span, within_string: bool) -> InputError {
     let (holder, limit) =
         if within_string { ("the JSON in this file's strings", VALUES_IN_STRINGS) } else { ("the file", VALUES) };
-    InputError::at(span, format!("{holder} holds more than the limit of {} million values", limit / 1_000_000))
+    let message = format!("{holder} holds more than the limit of {} million values", limit / 1_000_000);
+    InputError { has_too_many_values: true, ..InputError::at(span, message) }
         .with_help("split it, or leave out what has no bearing on access")
 }
 

@@ -122,6 +122,12 @@ fn search(
         let statements = rules.rules.iter().map(|rule| rule.statement);
         let unkeyed = statements.filter(|it| !it.unkeyed.is_empty() && it.may_have_action(&difference.witness));
         let doubt = unkeyed.min_by_key(|it| it.span != difference.statement.span).and_then(|it| it.doubt.clone());
+        // And it keeps a star within its field of an ARN, where the evaluator allows for both readings.
+        let doubt = doubt.or_else(|| {
+            let mut resources = rules.rules.iter().filter_map(|rule| rule.statement.resource.as_ref());
+            let open = resources.find(|it| it.may_run_on(&difference.witness))?;
+            Some(Doubt::new("it turns on whether a `*` runs on past a colon, which AWS does not settle", &open.span))
+        });
         let doubt =
             doubt.unwrap_or_else(|| Doubt::new("the evaluator did not confirm a difference here", &difference.span));
         findings.doubts.extend(places.into_iter().map(|place| (Some(place), doubt.clone())));

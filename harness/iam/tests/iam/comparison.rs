@@ -166,3 +166,10 @@ fn past_the_budget_the_answer_is_unknown() {
     let excess = beyond(&set(&resource("*a")), &[&set(&resource("?*a")), &set(&resource("a"))]);
     assert!(excess.differences.is_empty() && excess.doubts[0].reason.contains("budget"));
 }
+
+#[test]
+fn a_gain_that_turns_on_how_far_a_star_runs_says_so() {
+    let [old, new] = ["", "log-group:"].map(|kind| set(&format!("{{'Resource': 'arn:aws:logs:*:*:{kind}/app/*'}}")));
+    let gained = compare(&old, &new).gained;
+    assert!(gained.differences.is_empty() && gained.doubts[0].reason.contains("runs on past a colon"), "{gained:?}");
+}
