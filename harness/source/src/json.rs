@@ -124,6 +124,10 @@ impl<'a> Parser<'a> {
         let mut items = Vec::new();
         let mut token = self.next()?;
         while token.as_ref() != Some(close) {
+            // Doubling from here on would hold several huge copies at once. Room that stays unused costs nothing.
+            if items.len() == 1 << 19 {
+                items.reserve_exact(limits::VALUES.saturating_sub(self.values));
+            }
             items.push(item(self, token)?);
             token = self.next()?;
             if token == Some(Token::Comma) {
