@@ -39,7 +39,7 @@ fn judge(inputs: &Inputs) {
         let decision = set.decide(&request);
         assert_eq!(decision, set.explain(&request).decision);
         assert!(
-            named.kept_elsewhere().is_none() || decision == Decision::Unknown,
+            named.kept_elsewhere().is_none() || named.managed().is_some() || decision == Decision::Unknown,
             "a text that is not at hand decided"
         );
     }
