@@ -24,7 +24,6 @@ struct Table {
 }
 
 struct Row {
-    name: &'static str,
     path: &'static str,
     version: &'static str,
     packed: &'static [u8],
@@ -41,12 +40,9 @@ impl Table {
 impl Row {
     fn find(name: &str) -> Option<Self> {
         static LINES: LazyLock<Vec<&str>> = LazyLock::new(|| TABLE.index.lines().skip(1).collect());
-        Self::read(LINES[LINES.binary_search_by(|line| line.split(' ').next().cmp(&Some(name))).ok()?])
-    }
-
-    fn read(line: &'static str) -> Option<Self> {
-        let [name, path, version, offset, line] = Vec::from_iter(line.split(' '))[..] else { return None };
-        Some(Self { name, path, version, packed: TABLE.members.get(offset.parse().ok()?..)?, line: line.parse().ok()? })
+        let line = LINES[LINES.binary_search_by(|line| line.split(' ').next().cmp(&Some(name))).ok()?];
+        let [_, path, version, offset, line] = Vec::from_iter(line.split(' '))[..] else { return None };
+        Some(Self { path, version, packed: TABLE.members.get(offset.parse().ok()?..)?, line: line.parse().ok()? })
     }
 
     fn text(&self) -> Option<String> {
@@ -84,7 +80,7 @@ impl ManagedPolicy {
 
     /// The ARN of the policy with this name, which no other of AWS's has.
     pub fn arn_of(name: &str, partition: &str) -> Option<String> {
-        Row::find(name).map(|row| format!("arn:{partition}{OWNER}{}{}", row.path, row.name))
+        Row::find(name).map(|row| format!("arn:{partition}{OWNER}{}{name}", row.path))
     }
 
     /// The policy in whose text a place lies.
@@ -132,9 +128,9 @@ mod tests {
     #[test]
     fn every_managed_policy_of_the_table_parses() {
         let mut blocks = HashMap::new();
-        assert!(TABLE.index.lines().count() > 1_600);
-        for line in TABLE.index.lines().skip(1) {
-            let name = Row::read(line).unwrap().name;
+        let names = Vec::from_iter(TABLE.index.lines().skip(1).map(|line| line.split(' ').next().unwrap()));
+        assert!(names.len() > 1_600);
+        for name in names {
             let row = Row::find(name).unwrap();
             let block = blocks.entry(row.packed.len()).or_insert_with(|| unpack(row.packed).0);
             let parsed = Policy::from_json(name, block.lines().nth(row.line).unwrap(), PolicyKind::Identity);

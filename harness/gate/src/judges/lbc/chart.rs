@@ -186,7 +186,7 @@ impl Reader<'_> {
                 Vec::from_iter(items.iter().filter_map(|item| text(item, None))).join(",")
             }
             (Form::Pairs, Value::Map(entries)) => {
-                // Nor does the value of a tag, which stays unknown to the policies.
+                // A tag's value changes no call, and stays unknown to the policies.
                 let stand_in = path.last().is_some_and(|name| name.ends_with("Tags")).then_some(HOLE);
                 let pair =
                     |Entry { key, value }: &Entry| Some(format!("{}={}", text(key, None)?, text(value, stand_in)?));
