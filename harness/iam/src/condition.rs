@@ -118,7 +118,12 @@ impl Condition {
         let malformed = Truth::perhaps(negated);
         let typed = |found: Option<bool>| found.map_or(malformed.max(Truth::perhaps(value.has_hole)), Truth::from);
         let text = value.text.as_str();
+        // A hole holds no colon, but what is not known of a tag's value may.
+        let may_hold_colon = value.has_hole && self.key.folded.contains("tag/");
         let matched = Truth::any(&self.values, |listed| match (&listed.value, test) {
+            (Operand::Pattern(pattern), _) if may_hold_colon && pattern.colons() > 0 => {
+                pattern.matches(value, request).max(Truth::Unknown)
+            }
             (Operand::Pattern(_), Test::Arn) if value.resource_part.is_none() => malformed,
             (Operand::Pattern(pattern), _) => pattern.matches(value, request),
             (Operand::ShortArn(pattern), _) => short_arn(pattern, value, request),

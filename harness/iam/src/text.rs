@@ -1,7 +1,7 @@
 //! A string of a request, parts of which may not be known.
 
 /// Stands for text that is not known, in a request's resource, principal or context values: any run of characters
-/// without a colon. It is a Unicode noncharacter, so no real name holds it.
+/// without a colon, or in a tag's value with one too. It is a Unicode noncharacter, so no real name holds it.
 pub const HOLE: char = '\u{FFFF}';
 
 /// A request's string, scanned once for what matching needs.

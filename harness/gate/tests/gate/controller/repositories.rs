@@ -242,6 +242,7 @@ fn a_service_is_claimed_only_if_its_webhook_is_installed(#[case] webhook: &str, 
 #[case::a_key_with_another_name("kubernetes.io/cluster/${other}: owned", json!({"Null": {"aws:RequestTag/x": "false"}}), "unread-values")]
 #[case::a_value_that_nothing_tests("team: ${team}", json!({"Null": {"aws:RequestTag/x": "false"}}), "")]
 #[case::a_value_that_may_be_denied("team: ${team}", json!({"StringEquals": {"aws:RequestTag/team": "a"}}), "iam-undecided ec2:CreateTags")]
+#[case::a_denied_value_with_a_colon("team: ${team}", json!({"StringEquals": {"aws:RequestTag/team": "a:b"}}), "iam-undecided ec2:CreateTags")]
 fn default_tags_may_hold_what_is_not_known(#[case] tag: &str, #[case] condition: Value, #[case] expected: &str) {
     let release = format!(
         "apiVersion: helm.toolkit.fluxcd.io/v2
